@@ -1,0 +1,60 @@
+"""Everything that the buyer brings: documents, questions and perhaps a system prompt."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from acceptance.corpus.decoding import decode
+from acceptance.corpus.documents import Document, load_documents
+from acceptance.corpus.files import Unreadable, read_bytes
+from acceptance.corpus.questions import Question, load_questions
+from acceptance.errors import SetupError, suggestion
+
+
+@dataclass(frozen=True)
+class Corpus:
+    documents: list[Document]
+    questions: list[Question]
+    system_prompt: str | None = field(repr=False)
+
+    def document(self, name: str) -> Document:
+        for document in self.documents:
+            if document.name == name:
+                return document
+        raise SetupError(f"There is no document named {name!r}.{suggestion(name, (d.name for d in self.documents))}")
+
+    @property
+    def documents_sha256(self) -> str:
+        return _fingerprint([[document.name, document.sha256] for document in self.documents])
+
+    @property
+    def questions_sha256(self) -> str:
+        """Changes with what is asked or how it is graded, but not with the order of the rows or the file's format."""
+        return _fingerprint([[q.document, q.text, q.expected, q.match] for q in self.questions])
+
+
+def load_corpus(
+    documents: Path, questions: Path | None = None, system_prompt: Path | None = None, cache: Path | None = None
+) -> Corpus:
+    own_files = [path for path in (questions, system_prompt) if path]
+    loaded = load_documents(documents, cache, skip=own_files)
+    return Corpus(
+        loaded,
+        load_questions(questions, loaded) if questions else [],
+        _read_system_prompt(system_prompt) if system_prompt else None,
+    )
+
+
+def _read_system_prompt(path: Path) -> str:
+    try:
+        text = decode(read_bytes(path)).text.strip()
+    except Unreadable as problem:
+        raise SetupError(f"The system prompt {path} {problem}") from None
+    if not text:
+        raise SetupError(f"The system prompt {path} is empty. Write one, or leave the setting out to use the default.")
+    return text
+
+
+def _fingerprint(records: list[list[str]]) -> str:
+    return hashlib.sha256(json.dumps(sorted(records)).encode()).hexdigest()

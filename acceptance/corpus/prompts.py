@@ -1,0 +1,21 @@
+"""Prompts laid out so that a prefix cache can serve everything but the question."""
+
+from typing import Any
+
+from acceptance.corpus.documents import Document
+
+DEFAULT_SYSTEM_PROMPT = (
+    "Answer the question from the document alone. Be brief, and give names, figures and dates as they are written. "
+    "If the answer is not there, reply: The document does not say."
+)
+
+
+def question_messages(
+    document: Document, question: str, system_prompt: str | None = None, salt: str = ""
+) -> list[dict[str, Any]]:
+    """Instructions, then the whole document, then the question. A salt goes before all of them, to defeat the cache."""
+    instructions = DEFAULT_SYSTEM_PROMPT if system_prompt is None else system_prompt
+    return [
+        {"role": "system", "content": f"{salt}\n\n{instructions}" if salt else instructions},
+        {"role": "user", "content": f"<document>\n{document.text}\n</document>\n\n{question}"},
+    ]

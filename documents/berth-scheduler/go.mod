@@ -1,0 +1,3 @@
+module example.com/berth-scheduler
+
+go 1.22
