@@ -5,28 +5,44 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from acceptance.corpus.decoding import decode
-from acceptance.corpus.files import read_bytes
+from acceptance.corpus.extraction import extract
+from acceptance.corpus.files import Unreadable, refusal
+from acceptance.corpus.folders import Source, find_sources
+from acceptance.corpus.trees import read_tree
 from acceptance.errors import SetupError
 
 
 @dataclass(frozen=True)
 class Document:
-    name: str
+    name: str  # its path inside the documents folder
     text: str = field(repr=False)
-    sha256: str
-    pages: int | None = None
-    notes: tuple[str, ...] = ()
+    sha256: str  # of the text, which is what the model sees
+    pages: int | None = None  # only a PDF has fixed pages
+    notes: tuple[str, ...] = ()  # what was left out or guessed, for the buyer to see; never quotes the text
 
 
 def load_documents(folder: Path, cache: Path | None = None, *, skip: Iterable[Path] = ()) -> list[Document]:
+    """Every document in a folder (or the one file named), or one error that lists all that cannot be read."""
     if not folder.exists():
         raise SetupError(f"The documents folder {folder} does not exist. Check the path.")
-    documents = []
-    for path in [folder] if folder.is_file() else sorted(folder.iterdir()):
-        files = [path] if path.is_file() else sorted(file for file in path.rglob("*") if file.is_file())
-        text = "\n\n".join(decode(read_bytes(file)).text.strip() for file in files)
-        documents.append(Document(path.name, text, hashlib.sha256(text.encode()).hexdigest()))
+    documents, problems = [], []
+    for source in find_sources(folder, [*skip, cache] if cache else skip):
+        try:
+            documents.append(_read(source, cache))
+        except Unreadable as problem:
+            problems.append(f"{source.name} {problem}")
+    if problems:
+        raise refusal(f"Some documents in {folder} cannot be used", problems)
     if not documents:
         raise SetupError(f"The documents folder {folder} is empty. Put your documents there.")
     return documents
+
+
+def _read(source: Source, cache: Path | None) -> Document:
+    if source.problem:
+        raise Unreadable(source.problem)
+    extracted = read_tree(source.path, source.tree, cache) if source.tree else extract(source.path, cache)
+    text = extracted.text.strip()
+    if not text:
+        raise Unreadable(" ".join(["holds no text. Replace it, or move it out of the folder.", *extracted.notes]))
+    return Document(source.name, text, hashlib.sha256(text.encode()).hexdigest(), extracted.pages, extracted.notes)

@@ -3,6 +3,8 @@
 import io
 import stat
 import zipfile
+import zlib
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,8 +16,10 @@ MAX_UNPACKED_BYTES = 500 * MB
 MAX_FILES = 100_000
 MAX_PAGES = 50_000
 _MAX_LISTED = 50
+_MAX_NAMED = 10
 
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"  # the container of .doc and .xls, and of any Office file with a password
+DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)  # from reading a member
 
 
 class Unreadable(Exception):
@@ -27,7 +31,6 @@ class Extracted:
     text: str = field(repr=False)
     pages: int | None = None
     notes: tuple[str, ...] = ()
-    scanned_pages: tuple[int, ...] = ()
 
 
 def read_bytes(path: Path) -> bytes:
@@ -36,7 +39,7 @@ def read_bytes(path: Path) -> bytes:
         if not stat.S_ISREG(status.st_mode):
             raise Unreadable("is not a regular file. Name a file.")
         if status.st_size > MAX_FILE_BYTES:
-            raise Unreadable(f"is {status.st_size // MB:,} MB, over the limit of {MAX_FILE_BYTES // MB} MB. Split it.")
+            raise too_large("is", status.st_size, MAX_FILE_BYTES)
         return path.read_bytes()
     except FileNotFoundError:
         raise Unreadable("does not exist, or links to a file that does not. Check the path.") from None
@@ -57,8 +60,12 @@ def open_office_file(data: bytes, suffix: str) -> zipfile.ZipFile:
         raise Unreadable(f"holds {len(members):,} parts, over the limit of {MAX_FILES:,}. Split it.")
     unpacked = sum(member.file_size for member in members)
     if unpacked > MAX_UNPACKED_BYTES:
-        raise Unreadable(f"unpacks to {unpacked // MB:,} MB, over the limit of {MAX_UNPACKED_BYTES // MB} MB. Split it.")
+        raise too_large("unpacks to", unpacked, MAX_UNPACKED_BYTES)
     return archive
+
+
+def too_large(verb: str, size: int, limit: int) -> Unreadable:
+    return Unreadable(f"{verb} {-(-size // MB):,} MB, over the limit of {limit // MB} MB. Split it.")
 
 
 def broken(suffix: str) -> Unreadable:
@@ -71,3 +78,8 @@ def refusal(heading: str, problems: list[str], closing: str = "") -> SetupError:
     if len(problems) > _MAX_LISTED:
         lines.append(f"  ... and {len(problems) - _MAX_LISTED:,} more")
     return SetupError("\n".join([f"{heading}:", *lines, closing]).rstrip())
+
+
+def some_of(names: Sequence[str]) -> str:
+    more = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
+    return ", ".join(names[:_MAX_NAMED]) + more

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING
 
 from acceptance.corpus.estimate import estimate_tokens
 from acceptance.corpus.files import Unreadable, read_bytes
+from acceptance.corpus.hub import download
 from acceptance.errors import SetupError, suggestion
 
 if TYPE_CHECKING:
@@ -60,7 +61,10 @@ def load_tokenizer(spec: str, base: Path) -> Tokenizer:
                 f"internet once, or set TIKTOKEN_CACHE_DIR to a folder that holds it. {_WITHOUT}"
             ) from None
     if _HUB_ID.fullmatch(spec) and not spec.endswith((".json", ".model")):
-        return _from_file(spec, _download(spec))
+        try:
+            return _from_file(spec, download(spec, _FILES))
+        except Unreadable as problem:
+            raise SetupError(f"The tokenizer {spec} {problem} {_WITHOUT}") from None
     raise SetupError(
         f"The tokenizer {spec!r} is not a tiktoken encoding or a hub id such as moonshotai/Kimi-K3, and {path} does "
         f"not exist.{suggestion(spec, tiktoken.list_encoding_names())}"
@@ -113,13 +117,17 @@ def _from_json(name: str, data: bytes) -> Tokenizer:
     import tokenizers
 
     try:
-        tokenizer = tokenizers.Tokenizer.from_buffer(data.removeprefix(b"\xef\xbb\xbf"))
+        tokenizer = tokenizers.Tokenizer.from_str(data.decode("utf-8-sig")).compile()
     except ValueError:
         raise Unreadable("is not a valid tokenizer.json. Download the model's own again.") from None
-    tokenizer.no_truncation()
-    tokenizer.no_padding()
-    tokenizer.encode_special_tokens = True
-    return Tokenizer(name, True, lambda text: len(tokenizer.encode(text, add_special_tokens=False)))
+
+    def count(text: str) -> int:
+        whole = text.encode(errors="replace").decode()  # a reply cut inside an emoji can hold half a character
+        return len(
+            tokenizer.encode(whole, add_special_tokens=False, encode_special_tokens=True, padding=None, truncation=None)
+        )
+
+    return Tokenizer(name, True, count)
 
 
 def _slices(text: str) -> Iterator[str]:
@@ -130,7 +138,3 @@ def _slices(text: str) -> Iterator[str]:
         end = seam.start() if seam else start + 4 * _SLICE_CHARS
         yield text[start:end]
         start = end
-
-
-def _download(hub_id: str) -> Path:
-    raise SetupError(f"Download the tokenizer of {hub_id} and give its path. {_WITHOUT}")
