@@ -1,0 +1,14 @@
+from typing import Annotated
+
+from pydantic import Field
+
+from acceptance.tables import Count, Positive, Share, Table
+
+
+class CacheTerms(Table):
+    min_hit_ratio: Share = 0.9
+    """The share of a document that new questions on it must find in the cache."""
+    retention_s: Positive | None = None
+    """Seconds of silence that the cache must outlast."""
+    prefix_tokens: Annotated[Count, Field(ge=256)] | None = None
+    """The size of the probes' document. By default 24,000 tokens, or three quarters of a smaller window."""

@@ -1,0 +1,103 @@
+"""A probe asks and records. It decides nothing."""
+
+import random
+from collections.abc import Awaitable, Callable, Iterable
+from dataclasses import astuple, dataclass, field
+from typing import Any
+
+from acceptance.checks.contract import Contract
+from acceptance.corpus.corpus import Corpus
+from acceptance.corpus.tokens import Tokenizer
+from acceptance.endpoint.endpoint import Asked, Endpoint, Observer
+from acceptance.endpoint.request import Message
+from acceptance.errors import Stopped
+from acceptance.evidence import Evidence, Observation, Record
+from acceptance.journal import Journal
+
+PREFLIGHT = "preflight"  # the probe that every run starts with
+
+
+@dataclass(frozen=True)
+class Cost:
+    """What a probe is likely to take on a healthy host."""
+
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cached_tokens: int = 0  # a part of input_tokens
+    waits_s: float = 0  # deliberate pauses
+    concurrency: float = 1  # how many of its requests run at once
+
+    @staticmethod
+    def total(costs: Iterable["Cost"]) -> "Cost":
+        return Cost(*map(sum, zip(*(astuple(cost)[:5] for cost in costs), strict=True)))
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What is known before anything is sent."""
+
+    contract: Contract
+    corpus: Corpus
+    tokenizer: Tokenizer  # the provider's, or the estimate
+
+    def small(self, requests: int, prompt: int = 100, answer: int = 20) -> Cost:
+        """Requests with short prompts, each with a chat template and a little reasoning."""
+        template, reasoning = (30, 20) if self.contract.provider.simulator else (90, 200)
+        output = min(self.contract.provider.max_output_tokens, reasoning + answer)
+        return Cost(requests, requests * (template + prompt), requests * output)
+
+
+@dataclass(frozen=True)
+class Probe:
+    name: str
+    run: Callable[["Prober"], Awaitable[None]]
+    estimate: Callable[[Outlook], Cost]
+    early: bool = False  # taken before all others, while nothing can have upset the endpoint
+    weekly: bool = False  # too costly or risky for every night
+
+
+@dataclass(frozen=True, repr=False)
+class Prober(Outlook):
+    """All that a probe has to hand."""
+
+    name: str
+    endpoint: Endpoint
+    journal: Journal
+    random: random.Random  # seeded afresh for each run and take, so that no prompt is ever warm by accident
+    progress: Callable[[str], None] = field(default=lambda _: None)
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.journal.evidence
+
+    def salt(self) -> str:
+        """An opening that no cache has seen."""
+        return f"{self.random.getrandbits(48):012x} is the reference of this request."
+
+    def note(self, facts: Record) -> None:
+        self.journal.add(Observation(probe=self.name, name=type(facts).__name__, facts=facts.model_dump(mode="json")))
+
+    async def ask(
+        self,
+        step: str,
+        messages: list[Message],
+        observe: Observer | None = None,
+        *,
+        errors_count: bool = False,
+        keep_objects: bool = False,
+        **options: Any,
+    ) -> Asked:
+        """`options` are those of Endpoint.request. The effort is the cheapest that serves, unless one is given."""
+        self.progress(step)
+        request = self.endpoint.request(messages, **{"effort": self.endpoint.manners.cheapest_effort} | options)
+        asked = await self.endpoint.ask(
+            self.name, step, request, observe, errors_count=errors_count, keep_objects=keep_objects
+        )
+        if asked.exchange.status == 401 and "headers" not in options:
+            raise Stopped("auth", "The key was refused in the middle of the run. Renew it and resume the run.")
+        return asked
+
+
+def user(text: str) -> Message:
+    return {"role": "user", "content": text}

@@ -1,0 +1,178 @@
+"""One provider, as the probes see it: builds requests, paces and retries them, and knows when to give up."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from itertools import count
+from typing import TYPE_CHECKING, Any
+
+import msgspec
+
+from acceptance.endpoint.access import Access
+from acceptance.endpoint.budget import Ledger
+from acceptance.endpoint.meter import Meter
+from acceptance.endpoint.pacing import LONGEST_WAIT_S, Pacer, retry_delay
+from acceptance.endpoint.provider import Provider
+from acceptance.endpoint.reply import Reply
+from acceptance.endpoint.request import Manners, Message, Request
+from acceptance.errors import Stopped
+from acceptance.evidence import Exchange, Record, Timing
+from acceptance.journal import Journal
+
+if TYPE_CHECKING:
+    from acceptance.endpoint.sdk import SdkTransport
+
+Observer = Callable[[Reply], Record]
+
+HEALTH = "health"  # the step of a health check, in whichever probe needed it
+_HEALTH_S = 120
+_MOST_TIMEOUTS = 3  # in a row
+
+
+@dataclass(frozen=True)
+class Asked:
+    reply: Reply
+    exchange: Exchange
+
+
+class Endpoint:
+    def __init__(self, provider: Provider, access: Access, ledger: Ledger, journal: Journal) -> None:
+        self.provider, self.access = provider, access
+        self.meter = Meter(provider, access, ledger, journal)
+        self.pacer = Pacer(provider.requests_per_minute, provider.tokens_per_minute)
+        self.manners = Manners()
+        self.halted: Stopped | None = None  # once set, nothing more is sent
+        self._transport: SdkTransport | None = None
+        self._timeouts = 0
+
+    @asynccontextmanager
+    async def connected(self) -> AsyncIterator[None]:
+        """Connections belong to an event loop, and each test has its own."""
+        from acceptance.endpoint.sdk import SdkTransport
+
+        self._transport = SdkTransport(self.access, self.provider.timeout_s)
+        try:
+            yield
+        finally:
+            await self._transport.close()
+
+    @property
+    def transport(self) -> "SdkTransport":
+        assert self._transport
+        return self._transport
+
+    def request(
+        self,
+        messages: list[Message],
+        *,
+        stream: bool = True,
+        output_tokens: int | None = None,
+        input_tokens: int | None = None,
+        effort: str | None = None,
+        affinity: str | None = None,
+        headers: dict[str, str] | None = None,
+        fields: dict[str, Any] | None = None,
+    ) -> Request:
+        """Sends nothing needless: hosts refuse a temperature, a named tool choice or a field that they do not know.
+
+        `affinity` names a group of requests that share a prefix, and is sent if the provider's table says how.
+        """
+        limit = output_tokens or self.provider.max_output_tokens
+        body = {"model": self.provider.model, **self.provider.extra_body, self.manners.limit_field: limit}
+        headers = dict(headers or {})
+        if stream:
+            body["stream"] = True
+            if self.manners.stream_options:
+                body["stream_options"] = {"include_usage": True, **body.get("stream_options", {})}
+        if effort:
+            body["reasoning_effort"] = effort
+        if affinity and (hint := self.provider.affinity):
+            body |= {hint.field: affinity} if hint.field else {}
+            headers |= {hint.header.lower(): affinity} if hint.header else {}
+        encoded = msgspec.json.encode(body | (fields or {}) | {"messages": messages})
+        return Request(encoded, stream, limit, input_tokens, effort, headers)
+
+    async def ask(
+        self,
+        probe: str,
+        step: str,
+        request: Request,
+        observe: Observer | None = None,
+        *,
+        errors_count: bool = False,
+        keep_objects: bool = False,
+    ) -> Asked:
+        """Sends, records each attempt with the facts that `observe` finds in it, and returns the last.
+
+        With `errors_count`, a server error is what the probe is looking for, and only "busy" is retried.
+        Raises Stopped when the answer would say nothing of the promise: no budget, throttling, a dead endpoint.
+        """
+        for attempt in count(1):
+            asked = await self.attempt(probe, step, request, observe, attempt, errors_count, keep_objects)
+            if not asked.exchange.retried:
+                break
+        failure = asked.exchange.failure
+        if failure in ("quota", "rate_limit"):
+            raise Stopped(
+                "quota",
+                f"A request of about {request.likely_input:,} tokens got {asked.exchange.ending}. "
+                "Have the quota raised, or set the provider's requests_per_minute or tokens_per_minute, and resume.",
+            )
+        self._timeouts = self._timeouts + 1 if failure == "timeout" else 0
+        if self._timeouts >= _MOST_TIMEOUTS:
+            self._halt("timeout", f"{_MOST_TIMEOUTS} requests in a row timed out")
+        elif failure in ("timeout", "connect") and not self.halted:
+            await self.check_health(probe)
+        return asked
+
+    async def attempt(
+        self,
+        probe: str,
+        step: str,
+        request: Request,
+        observe: Observer | None = None,
+        attempt: int = 1,
+        errors_count: bool = False,
+        keep_objects: bool = False,
+        timeout_s: float | None = None,
+    ) -> Asked:
+        await self.pacer.turn(request.likely_input + request.output_tokens)
+        while self.meter.ledger.must_wait(self.meter.worst_case(request)):
+            await asyncio.sleep(0.01)
+        if self.halted:
+            raise Stopped(self.halted.cause, self.halted.reason)
+        ticket = self.meter.open(probe, step, request)
+        try:
+            reply = await self.transport.send(request, timeout_s, keep_objects)
+        except (asyncio.CancelledError, KeyboardInterrupt):
+            waited = Timing(e2e_ms=round((time.time() - ticket.started) * 1000, 3))
+            self.meter.close(ticket, Reply(waited, failure="interrupted"), attempt=attempt)
+            raise
+        delay = retry_delay(reply.headers, attempt)
+        retry = _is_passing(reply, errors_count) and attempt <= self.provider.retries and delay <= LONGEST_WAIT_S
+        if retry:
+            self.pacer.pause(delay)
+        facts = observe(reply).model_dump(mode="json") if observe else None
+        return Asked(reply, self.meter.close(ticket, reply, facts, attempt, retry))
+
+    async def check_health(self, probe: str) -> None:
+        """Halts the run if the endpoint no longer answers at all."""
+        request = self.request([{"role": "user", "content": "Count from 1 to 3."}], output_tokens=16)
+        deadline = min(_HEALTH_S, self.provider.timeout_s)
+        for attempt in count(1):
+            exchange = (await self.attempt(probe, HEALTH, request, attempt=attempt, timeout_s=deadline)).exchange
+            if not exchange.retried:
+                break
+        if exchange.failure in ("timeout", "connect", "reset", "server_error"):
+            self._halt(exchange.failure, f"even a tiny request got {exchange.ending}")
+
+    def _halt(self, cause: str, why: str) -> None:
+        self.halted = Stopped(cause, f"The run stopped because {why}. Resume it when the endpoint is back.")
+
+
+def _is_passing(reply: Reply, errors_count: bool) -> bool:
+    if reply.failure in ("rate_limit", "connect") or reply.status == 503:
+        return True
+    return reply.failure == "server_error" and not errors_count

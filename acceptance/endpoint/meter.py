@@ -1,0 +1,114 @@
+"""Every request passes through here twice: to reserve its worst case, and to be charged and recorded."""
+
+import time
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any
+
+from acceptance.endpoint.access import Access
+from acceptance.endpoint.budget import Ledger
+from acceptance.endpoint.dialects import REQUEST_ID_HEADERS
+from acceptance.endpoint.provider import Provider
+from acceptance.endpoint.reply import Reply
+from acceptance.endpoint.request import Request
+from acceptance.endpoint.screening import screen
+from acceptance.evidence import Exchange, InFlight, Spend
+from acceptance.journal import Journal
+
+_CHARS_PER_TOKEN = 3
+_ECHO_BYTES = 1 << 16  # of each end of a request: where an echo comes from, and cheap to search
+
+
+@dataclass(frozen=True)
+class Ticket:
+    probe: str
+    step: str
+    request: Request
+    worst: Spend
+    started: float  # time.time()
+
+
+class Meter:
+    def __init__(self, provider: Provider, access: Access, ledger: Ledger, journal: Journal) -> None:
+        self.provider, self.access, self.ledger, self.journal = provider, access, ledger, journal
+        self._count = len(journal.evidence.every(Exchange))
+        self._marked = InFlight(probe="", tokens=0, usd=0)
+
+    def worst_case(self, request: Request) -> Spend:
+        prompt, output = request.worst_input, request.output_tokens
+        usd = max(self.provider.usd(prompt, output), self.provider.usd(prompt, output, written=prompt))
+        return Spend(requests=1, input_tokens=prompt, output_tokens=output, usd=usd)
+
+    def open(self, probe: str, step: str, request: Request) -> Ticket:
+        """Raises Stopped if the budget cannot cover the request."""
+        worst, ledger = self.worst_case(request), self.ledger
+        ledger.reserve(worst)
+        if (
+            probe != self._marked.probe
+            or ledger.held_tokens > self._marked.tokens
+            or ledger.held_usd > self._marked.usd
+        ):
+            # A quarter more than is needed, so that a rising load writes few lines.
+            self._marked = InFlight(probe=probe, tokens=ledger.held_tokens * 5 // 4, usd=ledger.held_usd * 1.25)
+            self.journal.add(self._marked)
+        return Ticket(probe, step, request, worst, time.time())
+
+    def close(
+        self, ticket: Ticket, reply: Reply, facts: dict[str, Any] | None = None, attempt: int = 1, retried: bool = False
+    ) -> Exchange:
+        request, cost = ticket.request, self._cost(ticket.request, reply)
+        self.ledger.settle(ticket.worst, cost)
+        self._count += 1
+        body = request.body
+        ends = body if len(body) <= 2 * _ECHO_BYTES else body[:_ECHO_BYTES] + body[-_ECHO_BYTES:]
+
+        def safe(text: str | None) -> str | None:
+            return screen(text, self.access.redact, ends, self.provider.model)
+
+        exchange = Exchange(
+            id=f"x{self._count:05}",
+            probe=ticket.probe,
+            step=ticket.step,
+            started=datetime.fromtimestamp(ticket.started, UTC),
+            stream=request.stream,
+            request_bytes=len(body),
+            output_limit=request.output_tokens,
+            effort=request.effort,
+            attempt=attempt,
+            retried=retried,
+            status=reply.status,
+            failure=reply.failure,
+            request_id=safe(next((reply.headers[h] for h in REQUEST_ID_HEADERS if reply.headers.get(h)), reply.id)),
+            model=safe(reply.model),
+            fingerprint=safe(reply.fingerprint),
+            finish_reason=safe(reply.finish_reason),
+            usage=reply.usage,
+            timing=reply.timing,
+            answer_chars=len(reply.answer.strip()),
+            reasoning_chars=len(reply.reasoning.strip()),
+            reasoning_field=reply.reasoning_field,
+            tool_calls=len(reply.tool_calls),
+            quirks=tuple(sorted(reply.quirks)),
+            charged=cost,
+            facts=facts or {},
+        )
+        self.journal.add(exchange)
+        if reply.error:
+            error = self.access.redact(reply.error)
+            self.journal.confide("errors", {"exchange": exchange.id, "status": reply.status, "error": error})
+        return exchange
+
+    def _cost(self, request: Request, reply: Reply) -> Spend:
+        """What the endpoint says, else the estimate. A request that it turned away is free."""
+        turned_away = reply.status is not None and (300 <= reply.status < 500 or reply.status == 503)
+        if turned_away or reply.failure in ("connect", "overflow"):
+            return Spend(requests=1)
+        usage = reply.usage
+        prompt, output = usage.prompt or request.likely_input, usage.completion
+        if reply.failure in ("timeout", "reset", "runaway", "malformed", "interrupted"):
+            output = request.output_tokens  # it may have gone on writing after we left
+        elif not output:
+            chars = len(reply.answer) + len(reply.reasoning) + len(str(reply.tool_calls or ""))
+            output = min(request.output_tokens, max(chars // _CHARS_PER_TOKEN, reply.timing.chunks))
+        usd = self.provider.usd(prompt, output, usage.cached or 0, usage.cache_write or 0)
+        return Spend(requests=1, input_tokens=prompt, output_tokens=output, usd=round(usd, 8))

@@ -1,0 +1,166 @@
+"""A provider's table in the contract: where the host is, how to speak to it, and what it charges."""
+
+import re
+from typing import Annotated, Any, Self
+from urllib.parse import urlsplit
+
+from pydantic import Field, NonNegativeFloat, field_validator, model_validator
+
+from acceptance.simulator.settings import Settings
+from acceptance.tables import Count, Positive, Table, Text
+
+_SECRET_NAME = re.compile(r"authorization|cookie|secret|password|(^|[-_]|api)(key|token|sig)$", re.IGNORECASE)
+_NOT_SECRET = {"prompt_cache_key", "prompt_cache_isolation_key", "extra_key"}
+_SUITES_OWN = ("model", "messages", "stream", "max_tokens", "max_completion_tokens", "n")
+HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]+$")]
+HeaderValue = Annotated[str, Field(pattern=r"^[ -~]*$")]
+
+
+class Prices(Table):
+    """US dollars per million tokens, or per hour for dedicated hardware."""
+
+    input: NonNegativeFloat | None = None
+    cached_input: NonNegativeFloat | None = None
+    """By default the price of input."""
+    cache_write: NonNegativeFloat | None = None
+    """By default the price of input."""
+    output: NonNegativeFloat | None = None
+    per_hour: Positive | None = None
+
+    @model_validator(mode="after")
+    def _one_way_of_billing(self) -> Self:
+        by_token = (self.input, self.output, self.cached_input, self.cache_write)
+        if any(price is not None for price in by_token) if self.per_hour else None in by_token[:2]:
+            raise ValueError("give either `input` and `output` (with cache prices, if any) or `per_hour`")
+        return self
+
+    @property
+    def writes_cost_more(self) -> bool:
+        return (self.cache_write or 0) > (self.input or 0)
+
+    def usd(self, prompt: int, output: int, cached: int = 0, written: int = 0) -> float:
+        """`cached` and `written` are parts of `prompt`. Hourly billing puts no price on a token."""
+        plain = self.input or 0.0
+        cached = min(cached, prompt)
+        written = min(written, prompt - cached)
+        return (
+            (prompt - cached - written) * plain
+            + cached * (plain if self.cached_input is None else self.cached_input)
+            + written * (plain if self.cache_write is None else self.cache_write)
+            + output * (self.output or 0.0)
+        ) / 1e6
+
+
+class Declared(Table):
+    """What the host says of itself. Reports repeat it, marked as declared."""
+
+    engine: str | None = None
+    checkpoint: str | None = None
+    hardware: str | None = None
+    region: str | None = None
+
+
+class Pinned(Table):
+    engine_version: Text | None = None
+    fingerprint: Text | None = None
+
+
+class Affinity(Table):
+    """How to ask that requests on one document reach one replica."""
+
+    field: Text | None = None
+    """A body field, such as prompt_cache_key."""
+    header: HeaderName | None = None
+    """A header, such as x-session-affinity."""
+
+
+class Provider(Table):
+    base_url: str | None = None
+    """What comes before /chat/completions."""
+    model: Text
+    aliases: tuple[Text, ...] = ()
+    """Other model names that replies may carry."""
+    api_key_env: str | None = None
+    """The environment variable that holds the key."""
+    api_key_header: HeaderName | None = None
+    """A header that takes the bare key, in place of Authorization: Bearer."""
+    tokenizer: Text | None = None
+    """A hub id, a folder, a file or a tiktoken encoding."""
+    max_output_tokens: Annotated[Count, Field(ge=16)] = 8192
+    """Room for reasoning and answer in probes."""
+    timeout_s: Positive = 900
+    """The most that one request may take, from start to end."""
+    retries: Annotated[int, Field(ge=0, le=10)] = 3
+    """Further attempts after a 429 or 5xx, outside timed runs."""
+    requests_per_minute: Count | None = None
+    tokens_per_minute: Count | None = None
+    extra_body: dict[str, Any] = {}
+    headers: dict[HeaderName, HeaderValue] = {}
+    headers_env: dict[HeaderName, Text] = {}
+    """Secret headers, each with the environment variable that holds its value."""
+    query: dict[str, str] = {}
+    ca_bundle: Text | None = None
+    """A PEM file with a private certificate authority."""
+    proxy: Text | None = None
+    """By default the one in HTTPS_PROXY or HTTP_PROXY."""
+    affinity: Affinity | None = None
+    prices: Prices | None = None
+    declared: Declared = Declared()
+    pinned: Pinned | None = None
+    simulator: Settings | None = None
+    """Start the built-in simulator with these settings, in place of a base_url."""
+
+    @field_validator("base_url", "proxy")
+    @classmethod
+    def _plain_url(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        try:
+            parts = urlsplit(url.strip())
+            usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            usable = False
+        if not usable or re.search(r"\s", url.strip()):
+            raise ValueError("write a full URL, such as https://api.example.com/v1")
+        if "@" in parts.netloc:
+            raise ValueError("a password is never written in the file; use `api_key_env`, or HTTPS_PROXY for a proxy")
+        if parts.query or parts.fragment:
+            raise ValueError("move what follows the path into `query`")
+        if parts.path.rstrip("/").endswith("/chat/completions"):
+            raise ValueError("leave /chat/completions off the end")
+        return url.strip().rstrip("/")
+
+    @field_validator("api_key_env")
+    @classmethod
+    def _names_a_variable(cls, name: str | None) -> str | None:
+        if name is not None and not re.fullmatch(r"[A-Z_][A-Z0-9_]*|[a-z_]+", name):
+            raise ValueError("give the name of an environment variable, such as HOST_API_KEY, and never the key")
+        return name
+
+    @field_validator("headers", "query", "extra_body")
+    @classmethod
+    def _no_secrets(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        for name in fields:
+            if _SECRET_NAME.search(name) and name not in _NOT_SECRET:
+                raise ValueError(f"{name!r} would put a secret in the reports; use `api_key_env` or `headers_env`")
+        return fields
+
+    @field_validator("extra_body")
+    @classmethod
+    def _leaves_probes_alone(cls, fields: dict[str, Any]) -> dict[str, Any]:
+        if taken := [name for name in _SUITES_OWN if name in fields]:
+            raise ValueError(f"remove {taken[0]!r}, which the suite sets for each request")
+        return fields
+
+    @model_validator(mode="after")
+    def _is_somewhere(self) -> Self:
+        if (self.base_url is None) == (self.simulator is None):
+            raise ValueError("give either a `base_url` or a `simulator` table")
+        return self
+
+    @property
+    def has_key(self) -> bool:
+        return bool(self.api_key_env or self.simulator)
+
+    def usd(self, prompt: int, output: int, cached: int = 0, written: int = 0) -> float:
+        return self.prices.usd(prompt, output, cached, written) if self.prices else 0.0

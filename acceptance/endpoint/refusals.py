@@ -1,0 +1,48 @@
+"""Tells one kind of error from another."""
+
+import re
+
+from acceptance.endpoint import dialects
+from acceptance.evidence import Failure
+
+_READ_CHARS = 1000  # an error says what it means early, and what follows may be an echo of the prompt
+
+
+def classify(status: int, text: str) -> Failure:
+    """The kind of an HTTP error, from its status and its body."""
+    text = text[:_READ_CHARS]
+    if status < 400:
+        return "redirect" if status >= 300 else "malformed"
+    if status in (408, 504, 524):
+        return "timeout"
+    if status >= 500:
+        return "server_error"
+    if status == 401:
+        return "auth"
+    if status == 402 or dialects.QUOTA_WORDS.search(text):
+        return "quota"
+    if status == 429:
+        return "rate_limit"
+    if dialects.OVERFLOW_WORDS.search(text):
+        return "overflow"
+    if dialects.THROTTLE_WORDS.search(text):
+        return "quota" if status == 413 else "rate_limit"
+    if status == 413 or dialects.SIZE_WORDS.search(text):
+        return "size_cap"
+    if status == 403 or (status == 400 and dialects.KEY_WORDS.search(text[:200])):
+        return "auth"
+    return "not_found" if status in (404, 405) else "refused"
+
+
+def classify_event(error: object) -> Failure:
+    """The kind of an error that came under a 200. Only a code that a program can act on makes it an overflow."""
+    codes = {str(dialects.dig(error, path)) for path in (("code",), ("type",), ("metadata", "error_type"))}
+    if codes & dialects.OVERFLOW_CODES:
+        return "overflow"
+    return "rate_limit" if codes & {"429", "rate_limit_exceeded"} else "error_event"
+
+
+def numbers_in(text: str) -> list[int]:
+    """Figures that may be a token limit. Hosts order and round them differently, so they are only hints."""
+    found = re.findall(r"(?<![\w.])\d{1,3}(?:,\d{3}){1,2}(?!\w)|(?<![\w.])\d{3,9}(?!\w)", text[:_READ_CHARS])
+    return sorted({number for figure in found if (number := int(figure.replace(",", ""))) >= 512})

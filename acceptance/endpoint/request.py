@@ -1,0 +1,39 @@
+"""A chat request, ready to be sent by either transport."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from acceptance.evidence import Record
+
+Message = dict[str, Any]
+
+_TEMPLATE_TOKENS = 256  # what a chat template may add
+_BYTES_PER_TOKEN = 4
+
+
+class Manners(Record):
+    """What this host needs of a request. The preflight finds out once."""
+
+    limit_field: str = "max_tokens"
+    stream_options: bool = True
+    cheapest_effort: str | None = None
+
+
+@dataclass(frozen=True)
+class Request:
+    body: bytes = field(repr=False)
+    stream: bool
+    output_tokens: int
+    input_tokens: int | None = None  # only when it is known from the endpoint's own counts
+    effort: str | None = None
+    headers: dict[str, str] = field(default_factory=dict, repr=False)  # on top of the provider's
+
+    @property
+    def likely_input(self) -> int:
+        return self.input_tokens or len(self.body) // _BYTES_PER_TOKEN
+
+    @property
+    def worst_input(self) -> int:
+        """No tokenizer makes more tokens than there are bytes."""
+        measured = self.input_tokens + self.input_tokens // 10 if self.input_tokens else len(self.body)
+        return min(measured, len(self.body)) + _TEMPLATE_TOKENS

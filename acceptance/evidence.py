@@ -1,0 +1,274 @@
+"""The record of a run: what `evidence.jsonl` holds, and all that a judge may read.
+
+Only counts, times, codes, ids, hashes and grades belong here. The file is handed to the vendor.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
+
+FORMAT = 1
+
+Failure = Literal[
+    "connect",
+    "timeout",
+    "reset",
+    "redirect",
+    "auth",
+    "not_found",
+    "overflow",
+    "size_cap",
+    "quota",
+    "rate_limit",
+    "refused",
+    "server_error",
+    "error_event",
+    "unfinished",
+    "malformed",
+    "runaway",
+    "interrupted",
+]
+
+_FAILURE_WORDS: dict[Failure, str] = {
+    "connect": "no connection",
+    "timeout": "no complete reply in time",
+    "reset": "a broken connection",
+    "redirect": "a redirect",
+    "auth": "a refusal of the key",
+    "not_found": "a not-found error",
+    "overflow": "a context-length error",
+    "size_cap": "a refusal of the body's size in bytes",
+    "quota": "a quota error that waiting does not cure",
+    "rate_limit": "a rate-limit error",
+    "refused": "a refusal",
+    "server_error": "a server error",
+    "error_event": "an error inside a successful reply",
+    "unfinished": "a reply with no finish reason",
+    "malformed": "a reply that cannot be read",
+    "runaway": "a reply without end",
+    "interrupted": "no reply before the run was interrupted",
+}
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+R = TypeVar("R", bound=Record)
+
+
+class Usage(Record):
+    """The endpoint's own counts. None means "not reported"."""
+
+    prompt: int | None = None
+    completion: int | None = None
+    total: int | None = None
+    reasoning: int | None = None
+    cached: int | None = None
+    cached_null: bool = False  # the field was there, and null
+    cache_write: int | None = None
+
+
+class Timing(Record):
+    """Milliseconds from the moment the request was sent, or was due."""
+
+    e2e_ms: float
+    ttft_ms: float | None = None
+    first_answer_ms: float | None = None
+    last_token_ms: float | None = None
+    longest_stall_ms: float | None = None
+    silence_ms: float | None = None  # before a timeout or reset, since the last byte
+    connect_ms: float | None = None
+    upload_ms: float | None = None
+    lag_ms: float | None = None  # the most that the client itself may have added
+    chunks: int = 0  # those that carried tokens
+    first_chunk_chars: int = 0
+
+
+class Spend(Record):
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    usd: float = 0.0
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+    @classmethod
+    def total(cls, parts: Iterable["Spend"]) -> Self:
+        parts = list(parts)
+        return cls(
+            requests=sum(part.requests for part in parts),
+            input_tokens=sum(part.input_tokens for part in parts),
+            output_tokens=sum(part.output_tokens for part in parts),
+            usd=round(sum(part.usd for part in parts), 6),
+        )
+
+
+class Exchange(Record):
+    """One attempt at one request."""
+
+    kind: Literal["exchange"] = "exchange"
+    id: str
+    probe: str
+    step: str
+    started: datetime
+    stream: bool
+    request_bytes: int
+    output_limit: int
+    effort: str | None = None
+    attempt: int = 1
+    retried: bool = False  # a later attempt follows
+    status: int | None = None
+    failure: Failure | None = None
+    request_id: str | None = None
+    model: str | None = None
+    fingerprint: str | None = None
+    finish_reason: str | None = None
+    usage: Usage = Usage()
+    timing: Timing
+    answer_chars: int = 0
+    reasoning_chars: int = 0
+    reasoning_field: str | None = None
+    tool_calls: int = 0
+    quirks: tuple[str, ...] = ()
+    charged: Spend
+    facts: dict[str, Any] = {}
+
+    @property
+    def ok(self) -> bool:
+        return self.failure is None
+
+    @property
+    def mode(self) -> str:
+        return "streamed" if self.stream else "unstreamed"
+
+    @property
+    def ending(self) -> str:
+        """How it ended, in words that follow "got"."""
+        words = _FAILURE_WORDS[self.failure] if self.failure else "an answer"
+        return f"{words} (HTTP {self.status})" if self.status else words
+
+    def read(self, facts: type[R]) -> R:
+        return facts.model_validate(self.facts)
+
+
+class Header(Record):
+    kind: Literal["run"] = "run"
+    format: int = FORMAT
+    run: str
+    started: datetime
+    suite_version: str
+    seed: int
+    profile: str | None = None
+    contract_sha256: str
+    terms_sha256: str  # the same for every provider that is held to the same terms
+    documents_sha256: str
+    questions_sha256: str
+
+
+class Selection(Record):
+    """What pytest was asked to check. A resumed run adds its own."""
+
+    kind: Literal["selection"] = "selection"
+    clauses: tuple[str, ...]
+    own: tuple[str, ...] = ()  # every test of the buyer's that was collected, selected or not
+
+
+class ProbeStarted(Record):
+    """Supersedes whatever an earlier, unfinished take of this probe recorded."""
+
+    kind: Literal["probe_started"] = "probe_started"
+    probe: str
+
+
+class ProbeEnded(Record):
+    kind: Literal["probe_ended"] = "probe_ended"
+    probe: str
+    at: datetime
+    cause: str | None = None  # set when it was stopped short
+    reason: str | None = None
+
+
+class Observation(Record):
+    """Facts of a probe that belong to no single exchange."""
+
+    kind: Literal["observation"] = "observation"
+    probe: str
+    name: str
+    facts: dict[str, Any]
+
+
+class InFlight(Record):
+    """The most that was reserved at once. If the run is killed, its resumption counts this as spent."""
+
+    kind: Literal["in_flight"] = "in_flight"
+    probe: str
+    tokens: int
+    usd: float
+
+
+class OwnCheck(Record):
+    """The result of a test that the buyer wrote."""
+
+    kind: Literal["own_check"] = "own_check"
+    id: str
+    status: Literal["pass", "fail", "inconclusive"]
+    summary: str
+
+
+Entry = Header | Selection | ProbeStarted | ProbeEnded | Observation | InFlight | OwnCheck | Exchange
+ENTRY: TypeAdapter[Entry] = TypeAdapter(Annotated[Entry, Field(discriminator="kind")])
+
+
+class Evidence:
+    def __init__(self, entries: Iterable[Entry] = ()) -> None:
+        self.entries: list[Entry] = []
+        self._takes: defaultdict[str, list[Entry]] = defaultdict(list)
+        for entry in entries:
+            self.add(entry)
+
+    def add(self, entry: Entry) -> None:
+        self.entries.append(entry)
+        if isinstance(entry, ProbeStarted):
+            self._takes[entry.probe] = []
+        elif isinstance(entry, Exchange | Observation | ProbeEnded):
+            self._takes[entry.probe].append(entry)
+
+    def every(self, kind: type[R]) -> list[R]:
+        """Superseded takes and retried attempts included."""
+        return [entry for entry in self.entries if isinstance(entry, kind)]
+
+    @property
+    def header(self) -> Header:
+        return next(entry for entry in self.entries if isinstance(entry, Header))
+
+    @property
+    def spent(self) -> Spend:
+        return Spend.total(exchange.charged for exchange in self.every(Exchange))
+
+    def exchanges(self, probe: str, *steps: str) -> list[Exchange]:
+        """The last attempt at each request of the probe's latest take, perhaps of some steps only."""
+        return [
+            entry
+            for entry in self._takes.get(probe, ())
+            if isinstance(entry, Exchange) and not entry.retried and (not steps or entry.step in steps)
+        ]
+
+    def observed(self, probe: str, facts: type[R]) -> R | None:
+        """The probe's latest observation of this type."""
+        for entry in reversed(self._takes.get(probe, ())):
+            if isinstance(entry, Observation) and entry.name == facts.__name__:
+                return facts.model_validate(entry.facts)
+        return None
+
+    def ending(self, probe: str) -> ProbeEnded | None:
+        return next((entry for entry in reversed(self._takes.get(probe, ())) if isinstance(entry, ProbeEnded)), None)
+
+    def finished(self, probe: str) -> bool:
+        ending = self.ending(probe)
+        return ending is not None and ending.cause is None

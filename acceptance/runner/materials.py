@@ -1,0 +1,31 @@
+"""Loads what a contract points at: documents, questions and a tokenizer."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from acceptance.checks.contract import Contract
+from acceptance.checks.probing import Outlook
+from acceptance.corpus.corpus import load_corpus
+from acceptance.corpus.synthetic import synthetic_corpus
+from acceptance.corpus.tokens import ESTIMATE, load_tokenizer
+from acceptance.journal import PRIVATE
+
+
+def outlooks_of(contracts: Sequence[Contract], reports: Path) -> list[Outlook]:
+    """The contracts come from one file, so they share its documents."""
+    first, corpus = contracts[0], None
+    if first.documents and not all(contract.synthetic_only for contract in contracts):
+        corpus = load_corpus(
+            first.path(first.documents),
+            first.path(first.questions) if first.questions else None,
+            first.path(first.system_prompt) if first.system_prompt else None,
+            cache=reports / PRIVATE / "extracted",
+        )
+    return [
+        Outlook(
+            contract,
+            corpus if corpus and not contract.synthetic_only else synthetic_corpus(),
+            load_tokenizer(contract.provider.tokenizer, contract.base) if contract.provider.tokenizer else ESTIMATE,
+        )
+        for contract in contracts
+    ]

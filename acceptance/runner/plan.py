@@ -1,0 +1,62 @@
+"""What a run will send, in which order, and whether the budget covers it."""
+
+from collections.abc import Iterable
+
+from acceptance.checks.clause import Clause
+from acceptance.checks.contract import Contract
+from acceptance.checks.probing import Cost, Outlook, Probe
+from acceptance.errors import SetupError
+from acceptance.evidence import Spend
+from acceptance.runner.loading import OWN
+
+# Long prompts have hung real servers, so they go after everything else.
+_ORDER = (
+    "endpoint",
+    "protocol",
+    "tools",
+    "reasoning",
+    "cache",
+    "answers",
+    "cost",
+    "latency",
+    OWN,
+    "context",
+    "overflow",
+)
+
+
+def rank(clause: Clause | None) -> int:
+    """When a clause is checked. None is a test of the buyer's own."""
+    if clause and clause.last:
+        return len(_ORDER)
+    return _ORDER.index(clause.topic if clause else OWN)
+
+
+def probes_for(clauses: Iterable[Clause], contract: Contract) -> list[Probe]:
+    sendable = (clause for clause in clauses if not (clause.needs_documents and contract.synthetic_only))
+    return list({probe.name: probe for clause in sorted(sendable, key=rank) for probe in clause.probes}.values())
+
+
+def require_budget(outlook: Outlook, probes: Iterable[Probe], spent: Spend) -> None:
+    contract, budget = outlook.contract, outlook.contract.budget
+    cost = Cost.total(probe.estimate(outlook) for probe in probes)
+    tokens = spent.tokens + cost.input_tokens + cost.output_tokens
+    usd = spent.usd + contract.provider.usd(cost.input_tokens, cost.output_tokens, cost.cached_tokens)
+    remedies = []
+    if tokens > budget.max_tokens:
+        remedies.append(f"budget.max_tokens from {budget.max_tokens:_} to {_with_margin(tokens):_}")
+    if usd > budget.max_usd:
+        remedies.append(f"budget.max_usd from {budget.max_usd:g} to {_with_margin(usd)}")
+    if remedies:
+        price = f" and ${usd:,.2f}" if usd else ""
+        raise SetupError(
+            f"The plan for {contract.provider_name} takes about {tokens:,} tokens{price}, which is over the budget. "
+            f"Raise {' and '.join(remedies)}, or select fewer topics; `acceptance plan` shows what each takes."
+        )
+
+
+def _with_margin(amount: float) -> int:
+    """A third more, for reservations and for the search that follows a failure, in round figures."""
+    roomy = int(amount * 4 / 3) + 1
+    step = int(10 ** max(0, len(str(roomy)) - 2))
+    return -(-roomy // step) * step

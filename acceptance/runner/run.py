@@ -1,0 +1,174 @@
+"""The life of one provider's run: prepare, preflight, open, check, finish. It knows nothing of pytest."""
+
+import json
+import os
+import random
+import secrets
+from collections.abc import Callable, Collection
+from contextlib import ExitStack
+from datetime import UTC, datetime
+from pathlib import Path
+
+from acceptance import __version__
+from acceptance.checks.clause import Clause, clauses_of
+from acceptance.checks.probing import PREFLIGHT, Outlook, Probe, Prober
+from acceptance.endpoint.access import Access
+from acceptance.endpoint.budget import Ledger
+from acceptance.endpoint.endpoint import Endpoint
+from acceptance.endpoint.request import Manners
+from acceptance.errors import SetupError, Stopped
+from acceptance.evidence import FORMAT, Evidence, Header, InFlight, ProbeEnded, ProbeStarted, Selection, Spend
+from acceptance.findings import Finding
+from acceptance.journal import Journal, write_whole
+from acceptance.reporting.stored import CONTRACT, VERDICT, StoredRun
+from acceptance.runner.folders import claim, run_name
+from acceptance.runner.plan import probes_for, require_budget
+from acceptance.runner.preflight import PREFLIGHT_PROBE
+from acceptance.runner.verdict import decide, digest_of, finding_on
+
+
+class Run:
+    def __init__(
+        self,
+        outlook: Outlook,
+        reports: Path,
+        cleanup: ExitStack,
+        *,
+        selection: Selection | None = None,
+        resume: Path | None = None,
+        profile: str | None = None,
+        seed: int | None = None,
+        progress: Callable[[str], None] = lambda _: None,
+    ) -> None:
+        """Sends nothing and writes nothing. By default every clause is selected."""
+        self.outlook, self.contract, self._cleanup, self._progress = outlook, outlook.contract, cleanup, progress
+        clauses = clauses_of(self.contract)
+        selection = selection or Selection(clauses=tuple(clause.id for clause in clauses))
+        self.clauses = [clause for clause in clauses if clause.id in selection.clauses]
+        self.journal = Journal(self._earlier(resume) if resume else Evidence([self._header(profile, seed)]))
+        self.journal.add(selection)
+        self.folder = resume or reports / self.evidence.header.run
+        self._resumed = resume is not None
+        self._taken: set[str] = set()
+
+        spent = Spend.total([self.evidence.spent, *_lost_in_flight(self.evidence)])
+        self._probes = [p for p in probes_for(self.clauses, self.contract) if not self.evidence.finished(p.name)]
+        require_budget(outlook, self._probes, spent)
+        ledger = Ledger(self.contract.budget, spent.tokens, spent.usd)
+        self.endpoint = Endpoint(self.contract.provider, self._access(), ledger, self.journal)
+
+    @property
+    def evidence(self) -> Evidence:
+        return self.journal.evidence
+
+    async def preflight(self) -> None:
+        """Raises SetupError for a mistake of the buyer's."""
+        await self.take(PREFLIGHT_PROBE)
+        self.endpoint.manners = self.evidence.observed(PREFLIGHT, Manners) or self.endpoint.manners
+        if (ending := self.evidence.ending(PREFLIGHT)) and ending.cause:
+            self.endpoint.halted = Stopped(ending.cause, ending.reason or "")
+
+    def open(self) -> None:
+        if not self._resumed:
+            self.folder.mkdir(parents=True)
+            self._cleanup.callback(os.close, claim(self.folder))
+        fields = {"format": FORMAT} | self.contract.model_dump(mode="json", exclude_none=True)
+        write_whole(self.folder / CONTRACT, json.dumps(fields, indent=2) + "\n")
+        (self.folder / VERDICT).unlink(missing_ok=True)  # a kill must not leave it beside newer evidence
+        self.journal.keep_in(self.folder)
+
+    async def check(self, clause: Clause) -> Finding:
+        for probe in [*(probe for probe in self._probes if probe.early), *probes_for([clause], self.contract)]:
+            await self.take(probe)
+        return finding_on(clause, self.contract, self.evidence)
+
+    async def take(self, probe: Probe) -> None:
+        """Once in a run, however many clauses rest on it and however often their tests are repeated."""
+        if probe.name in self._taken or self.evidence.finished(probe.name):
+            return
+        self._taken.add(probe.name)
+        self.journal.add(ProbeStarted(probe=probe.name))
+        cause = reason = None
+        try:
+            async with self.endpoint.connected():
+                await probe.run(self._prober(probe))
+        except Stopped as stop:
+            cause, reason = stop.cause, stop.reason
+        self.journal.add(ProbeEnded(probe=probe.name, at=datetime.now(UTC), cause=cause, reason=reason))
+
+    def finish(self) -> StoredRun:
+        verdict = decide(self.contract, self.evidence).model_copy(update={"digest": digest_of(self.folder)})
+        write_whole(self.folder / VERDICT, verdict.model_dump_json(indent=2) + "\n")
+        return StoredRun(self.folder)
+
+    def _prober(self, probe: Probe) -> Prober:
+        outlook, ledger = self.outlook, self.endpoint.meter.ledger
+        take = sum(started.probe == probe.name for started in self.evidence.every(ProbeStarted))
+        chance = random.Random(f"{self.evidence.header.seed}/{probe.name}/{take}")
+
+        def progress(doing: str) -> None:
+            self._progress(f"{probe.name}: {doing}; {ledger.tokens:,} tokens, ${ledger.usd:,.2f}")
+
+        return Prober(
+            outlook.contract,
+            outlook.corpus,
+            outlook.tokenizer,
+            probe.name,
+            self.endpoint,
+            self.journal,
+            chance,
+            progress,
+        )
+
+    def _access(self) -> Access:
+        provider = self.contract.provider
+        if provider.simulator is None:
+            return Access.of(provider, self.contract.base)
+        from acceptance.simulator.process import spawn
+
+        key = secrets.token_urlsafe()
+        settings = provider.simulator.model_copy(update={"api_key": key})
+        if "model" not in provider.simulator.model_fields_set:
+            settings = settings.model_copy(update={"model": provider.model})
+        return Access.of(provider, self.contract.base, self._cleanup.enter_context(spawn(settings)), key)
+
+    def _header(self, profile: str | None, seed: int | None) -> Header:
+        now = datetime.now(UTC)
+        return Header(
+            run=run_name(self.contract.provider_name, now),
+            started=now,
+            suite_version=__version__,
+            seed=secrets.randbits(48) if seed is None else seed,
+            profile=profile,
+            contract_sha256=self.contract.sha256,
+            terms_sha256=self.contract.terms_sha256,
+            documents_sha256=self.outlook.corpus.documents_sha256,
+            questions_sha256=self.outlook.corpus.questions_sha256,
+        )
+
+    def _earlier(self, folder: Path) -> Evidence:
+        self._cleanup.callback(os.close, claim(folder))
+        evidence = StoredRun(folder).evidence
+        then, now = evidence.header, self._header(None, None)
+        for what in ("contract", "documents", "questions"):
+            if getattr(then, f"{what}_sha256") != getattr(now, f"{what}_sha256"):
+                raise SetupError(
+                    f"{folder.name} cannot be resumed: its {what} changed, and only the budget may. "
+                    "Undo the change, or start a new run."
+                )
+        return evidence
+
+
+def _lost_in_flight(evidence: Evidence) -> Collection[Spend]:
+    """For each probe that a kill cut off, the most that its unrecorded requests can have cost."""
+    lost: list[Spend] = []
+    held: Spend | None = None
+    for entry in evidence.entries:
+        if isinstance(entry, InFlight):
+            held = Spend(input_tokens=entry.tokens, usd=entry.usd)
+        elif isinstance(entry, ProbeEnded):
+            held = None
+        elif isinstance(entry, Selection) and held:  # where a resumption began
+            lost.append(held)
+            held = None
+    return lost

@@ -1,0 +1,1 @@
+"""Everything that speaks to pytest once a contract is named."""

@@ -1,0 +1,111 @@
+"""Turns clauses into tests, for each provider, wherever pytest was started."""
+
+from collections import Counter
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import pytest
+
+import acceptance.checks
+from acceptance.checks.clause import Clause, clauses_of
+from acceptance.checks.contract import TOPICS, Contract
+from acceptance.runner.loading import OWN
+from acceptance.runner.plan import rank
+
+_CHECKS = Path(acceptance.checks.__file__).parent
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What one test checks."""
+
+    provider: str
+    id: str
+    clause: Clause | None  # None for a test of the buyer's own
+
+
+SUBJECT = pytest.StashKey[Subject]()
+
+
+class _Topic(pytest.Module):
+    pass
+
+
+class Collection:
+    def __init__(self, contracts: Sequence[Contract]) -> None:
+        self._clauses = {contract.provider_name: clauses_of(contract) for contract in contracts}
+        self._topics = [topic for topic in TOPICS if any(topic in contract.topics for contract in contracts)]
+        self.subjects: list[Subject] = []  # of every test, selected or not
+
+    def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
+        return True if collection_path == _CHECKS else None
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
+        if topic := metafunc.definition.getparent(_Topic):
+            cases = [
+                pytest.param(provider, clause, id=f"{clause.id}-{provider}")
+                for provider, clauses in self._clauses.items()
+                for clause in clauses
+                if clause.topic == topic.path.parent.name
+            ]
+            metafunc.parametrize(("acceptance_provider", "clause"), cases)
+        elif "acceptance_provider" in metafunc.fixturenames or metafunc.definition.get_closest_marker("acceptance"):
+            if "acceptance_provider" not in metafunc.fixturenames:
+                metafunc.fixturenames.append("acceptance_provider")
+            metafunc.parametrize("acceptance_provider", list(self._clauses))
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_collection_modifyitems(
+        self, session: pytest.Session, items: list[pytest.Item]
+    ) -> Generator[None, None, None]:
+        """Adds the checks before any selection, and orders them after any shuffling."""
+        items[:] = [item for item in items if not item.path.is_relative_to(_CHECKS)]
+        self._label_own(items)
+        for topic in self._topics:
+            items += self._built_in(session, topic)
+        self.subjects = [item.stash[SUBJECT] for item in items if SUBJECT in item.stash]
+        yield
+        providers = list(self._clauses)
+
+        def turn(item: pytest.Item) -> tuple[int, ...]:
+            subject = item.stash.get(SUBJECT, None)
+            return (providers.index(subject.provider), rank(subject.clause), places[subject.id]) if subject else (-1,)
+
+        places = {subject.id: place for place, subject in enumerate(self.subjects)}
+        items.sort(key=turn)
+
+    def _built_in(self, session: pytest.Session, topic: str) -> list[pytest.Item]:
+        relative = f"{topic}/test_{topic}.py"
+        module = _Topic.from_parent(session, path=_CHECKS / relative, nodeid=f"acceptance/checks/{relative}")
+        for marker in ("acceptance", "asyncio", topic):
+            module.add_marker(marker)
+        items = list(session.genitems(module))
+        for item in items:
+            assert isinstance(item, pytest.Function)
+            clause = item.callspec.params["clause"]
+            assert isinstance(clause, Clause)
+            item.stash[SUBJECT] = Subject(str(item.callspec.params["acceptance_provider"]), clause.id, clause)
+        return items
+
+    def _label_own(self, items: list[pytest.Item]) -> None:
+        tests = [item for item in items if isinstance(item, pytest.Function) and _provider(item)]
+        names = Counter((_provider(test), _own_name(test)) for test in tests)
+        for test in tests:
+            provider, name = _provider(test), _own_name(test)
+            if names[provider, name] > 1:
+                name = f"{test.nodeid.partition('[')[0].rpartition('::')[0]}::{name}"
+            test.add_marker("acceptance")
+            test.add_marker(OWN)
+            test.stash[SUBJECT] = Subject(provider, f"{OWN}.{name}", None)
+
+
+def _provider(test: pytest.Function) -> str:
+    return str(test.callspec.params.get("acceptance_provider", "")) if hasattr(test, "callspec") else ""
+
+
+def _own_name(test: pytest.Function) -> str:
+    """The test's name without its provider, so that runs of several providers line up."""
+    parameters = test.callspec.id.removesuffix(_provider(test)).removesuffix("-")
+    return test.originalname.removeprefix("test_") + (f"[{parameters}]" if parameters else "")

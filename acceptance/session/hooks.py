@@ -1,0 +1,150 @@
+"""A pytest session that checks a contract: starts a run for each provider, and ends with their verdicts."""
+
+import asyncio
+import logging
+import signal
+import threading
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+import pytest
+from rich.console import Console
+
+from acceptance.checks.contract import TOPICS
+from acceptance.errors import SetupError
+from acceptance.evidence import Selection
+from acceptance.reporting.files import write_comparison, write_reports
+from acceptance.reporting.stored import StoredRun
+from acceptance.reporting.terminal import print_verdict
+from acceptance.runner.folders import find_run, prepare_reports
+from acceptance.runner.loading import OWN, load_contracts
+from acceptance.runner.materials import outlooks_of
+from acceptance.runner.run import Run
+from acceptance.session.collection import SUBJECT, Collection
+from acceptance.session.fixtures import Fixtures
+from acceptance.session.outcomes import Outcomes
+from acceptance.session.progress import StatusLine
+
+# Options of pytest-xdist and of rerun plugins, by their destination
+_REFUSED_OPTIONS = {"numprocesses": "-n", "tx": "--tx", "reruns": "--reruns", "retries": "--retries"}
+
+
+class Session:
+    def __init__(self, config: pytest.Config, home: Path, criteria: Path) -> None:
+        start, reports = config.invocation_params.dir, config.getoption("accept_reports")
+        self._config = config
+        self._reports = start / reports if reports else home / "reports"
+        self._profile = config.getoption("accept_profile")
+        self._runs: dict[str, Run] = {}
+        self._finished: list[StoredRun] = []
+        self._cleanup = ExitStack()
+        self._status = StatusLine()
+        with _as_usage_error():
+            _refuse_repetition(config)
+            folders = [find_run(named, start, self._reports) for named in config.getoption("accept_resume")]
+            self._resumed = {StoredRun(folder).contract.provider_name: folder for folder in folders}
+            providers = list(self._resumed) or config.getoption("accept_provider")
+            self._contracts = load_contracts(home / criteria.expanduser(), providers)
+        self._collection = Collection(self._contracts)
+        for part in (self._collection, Outcomes(self._runs), Fixtures(self._runs)):
+            config.pluginmanager.register(part, f"acceptance-{type(part).__name__.lower()}")
+        for topic in (*TOPICS, OWN):
+            config.addinivalue_line("markers", f"{topic}: the contract's {topic} clauses")
+        config.add_cleanup(self._cleanup.close)
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        selected = [item.stash[SUBJECT] for item in session.items if SUBJECT in item.stash]
+        option = session.config.option
+        if selected and not (option.collectonly or option.setuponly or session.testsfailed):
+            self._protect()
+            with _as_usage_error():
+                self._start({(subject.provider, subject.id) for subject in selected})
+        elif selected and not (option.collectonly or option.setuponly) and option.continue_on_collection_errors:
+            raise pytest.UsageError("A test file cannot be collected, and the verdict would lack it. Mend it first.")
+        return (yield)
+
+    def pytest_runtest_logreport(self) -> None:
+        self._status.clear()
+
+    def pytest_sessionfinish(self, session: pytest.Session) -> None:
+        self._status.clear()
+        self._finished = [run.finish() for run in self._runs.values()]
+        for stored in self._finished:
+            write_reports(stored)
+        if session.exitstatus == pytest.ExitCode.OK and any(run.verdict.exit_status for run in self._finished):
+            session.exitstatus = pytest.ExitCode.TESTS_FAILED
+
+    def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
+        for status in ("inconclusive", "waived"):
+            if reports := terminalreporter.stats.get(status):
+                terminalreporter.section(status.upper(), yellow=True)
+                for report in reports:
+                    terminalreporter.write_sep("_", report.head_line, yellow=True)
+                    terminalreporter.write_line(getattr(report, "wasxfail", report.longreprtext))
+        console = Console(highlight=False, force_terminal=terminalreporter.hasmarkup or None)
+        if not console.is_terminal:
+            console.width = max(console.width, 140)
+        for stored in self._finished:
+            print_verdict(console, stored)
+        if len(self._finished) > 1:
+            write_comparison(self._finished, self._reports, console)
+
+    def _start(self, selected: set[tuple[str, str]]) -> None:
+        """Every provider's set-up is checked before any folder is made, or anything but a greeting is paid for."""
+        contracts = [c for c in self._contracts if any(provider == c.provider_name for provider, _ in selected)]
+        prepare_reports(self._reports)
+        runs = {}
+        for outlook in outlooks_of(contracts, self._reports):
+            name = outlook.contract.provider_name
+            subjects = [subject for subject in self._collection.subjects if subject.provider == name]
+            selection = Selection(
+                clauses=tuple(subject.id for subject in subjects if (name, subject.id) in selected),
+                own=tuple(subject.id for subject in subjects if subject.clause is None),
+            )
+            runs[name] = Run(
+                outlook,
+                self._reports,
+                self._cleanup,
+                selection=selection,
+                resume=self._resumed.get(name),
+                profile=self._profile,
+                progress=self._status.show,
+            )
+        for run in runs.values():
+            asyncio.run(run.preflight())
+        for name, run in runs.items():
+            run.open()
+            self._runs[name] = run
+
+    def _protect(self) -> None:
+        """Keeps prompts and keys out of tracebacks and logs, and makes SIGTERM end the run as Ctrl-C does."""
+        self._config.option.showlocals = self._config.option.fulltrace = False
+        import openai  # noqa: F401 (importing it sets its logger from the environment)
+
+        for library in ("openai", "httpx2", "httpcore2"):
+            logging.getLogger(library).setLevel(logging.WARNING)
+        if threading.current_thread() is threading.main_thread():
+            for number, handler in (
+                (signal.SIGINT, signal.default_int_handler),
+                (signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT)),
+            ):
+                self._cleanup.callback(signal.signal, number, signal.signal(number, handler))
+
+
+def _refuse_repetition(config: pytest.Config) -> None:
+    for name, flag in _REFUSED_OPTIONS.items():
+        if config.getoption(name, None):
+            raise SetupError(
+                f"Acceptance checks cannot run with {flag}: parallel or repeated tests would multiply the spend, "
+                "disturb the timing and hide faults. Leave it out."
+            )
+
+
+@contextmanager
+def _as_usage_error() -> Iterator[None]:
+    try:
+        yield
+    except SetupError as mistake:
+        raise pytest.UsageError(str(mistake)) from None
