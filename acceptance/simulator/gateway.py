@@ -81,7 +81,7 @@ class Gateway:
     def _describe(
         self, request: web.BaseRequest, settings: Settings, dialect: Dialect, headers: dict[str, str]
     ) -> web.Response:
-        path = request.path if request.method == "GET" else None
+        path = request.path if request.method == "GET" else ""
         window = settings.advertised_window or settings.window
         if path == "/v1/models" and dialect.listing != "none":
             entry = {"id": settings.model, "object": "model", "created": 1_780_000_000, "owned_by": dialect.owned_by}

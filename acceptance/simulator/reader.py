@@ -8,13 +8,14 @@ from functools import lru_cache
 
 from acceptance.simulator.template import Prompt
 
-_ASKS = re.compile(
-    r"\?(?:\s|$)|(?:^|[.!:;,]\s+)(?:(?:please|now|then|also|first|next|finally),? )*"
+_COMMAND = (
+    r"(?i:(?:(?:please|now|then|also|first|next|finally),? )*"
     r"(?:answer|calculate|call|check|compare|compose|continue|copy|count|describe|draft|explain|extract|fetch|find|get"
     r"|give|identify|list|look|name|output|print|quote|read|recall|repeat|reply|report|respond|return|say|show|state"
-    r"|summari[sz]e|tell|think|use|write)\b(?!:)",
-    re.IGNORECASE,
+    r"|summari[sz]e|tell|think|use|write))(?= \S|\.)"
 )
+_ASKS = re.compile(rf"\?(?:\s|$)|(?:^|[.!]\s+)(?=[A-Z]){_COMMAND}")
+_MAY_ASK = re.compile(rf"[:;,] {_COMMAND}")  # "For each, give ...", but also "shall not resell, copy or ..."
 _WORD = re.compile(r"[^\W_]+(?:[-_][^\W_]+)*")
 _NAME = re.compile(r"(?<=[^.!?\s][ \n])[A-Z][a-z]{3,}\b")  # capitalised, and not because it opens a sentence
 _FUNCTION_WORDS = """
@@ -43,7 +44,7 @@ def read(prompt: Prompt) -> Reading:
     found = _matching(question, [line for line in others if line not in asked and not line.endswith("?")])
     if not found:  # the fact may share a line with the question
         sentences = re.split(r"(?<=[.!?])\s+", question)
-        told = [sentence for sentence in sentences if not _ASKS.search(sentence)]
+        told = [sentence for sentence in sentences if not (_ASKS.search(sentence) or _MAY_ASK.search(sentence))]
         found = _matching(" ".join(sentence for sentence in sentences if sentence not in told), told)
     turn = prompt[prompt.index(asker) :] if asker else prompt
     results = [line.strip() for part in turn if part.kind == "tool" for line in part.text.splitlines() if line.strip()]
@@ -59,9 +60,10 @@ def _question(message: str) -> list[str]:
     lines = [line.strip() for line in message.strip().splitlines()]
     if len(lines) <= 1:
         return lines
-    last_paragraph = len(lines) - lines[::-1].index("") if "" in lines else 0
-    order = [*reversed(range(last_paragraph, len(lines))), *range(last_paragraph)]
-    start = end = next((index for index in order if _ASKS.search(lines[index])), -1)
+    gaps = [index for index, line in enumerate(lines) if not line]
+    first, last = range(gaps[0] if gaps else 1), range(len(lines) - 1, gaps[-1] if gaps else -1, -1)
+    places = ((_ASKS, last), (_ASKS, first), (_MAY_ASK, last), (_MAY_ASK, first), (_ASKS, range(len(lines))))
+    start = end = next((index for pattern, place in places for index in place if pattern.search(lines[index])), -1)
     if start < 0:
         return []
     while start > 0 and (not lines[start - 1] or _opens_by_asking(lines[start - 1])):

@@ -1,0 +1,96 @@
+import argparse
+import shutil
+import socket
+import ssl
+import subprocess
+import sys
+import time
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import httpx2
+import pytest
+
+from acceptance.simulator import BREAKAGES, DIALECTS, FAULTS, QUIRKS, Settings, Simulator, command, spawn
+
+PARENT = """
+import sys
+import acceptance.simulator.command
+from acceptance.simulator import Settings, spawn
+with spawn(Settings()) as url:
+    print(url, "aiohttp" in sys.modules or "tiktoken" in sys.modules, flush=True)
+    sys.stdin.read()
+"""
+
+
+def listens(url):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", urlsplit(url).port)) == 0
+
+
+def simulate(*arguments):
+    parser = argparse.ArgumentParser()
+    command.add_arguments(parser)
+    return command.run(parser.parse_args(arguments))
+
+
+def test_a_spawned_host_serves_its_settings_until_the_block_ends(loopback_client):
+    with spawn(Settings(window=777)) as url:
+        assert loopback_client.get(f"{url}/models").json()["data"][0]["context_length"] == 777
+    assert not listens(url)
+
+
+def test_a_spawned_host_dies_with_a_killed_parent_that_never_imported_the_server():
+    with subprocess.Popen([sys.executable, "-c", PARENT], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+        url, imported = parent.stdout.readline().decode().split()
+        assert (listens(url), imported) == (True, "False")
+        parent.kill()
+    deadline = time.monotonic() + 10
+    while listens(url):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_tls(tmp_path):
+    make = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key.pem -out cert.pem"
+    names = "-subj /CN=simulator -addext subjectAltName=IP:127.0.0.1"
+    subprocess.run(f"{make} {names}".split(), cwd=tmp_path, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "cert.pem", tmp_path / "key.pem")
+    trust = ssl.create_default_context(cafile=tmp_path / "cert.pem")
+    with Simulator(ssl_context=context) as simulator, httpx2.Client(verify=trust, trust_env=False) as client:
+        assert simulator.base_url.startswith("https://")
+        assert client.get(f"{simulator.base_url}/models").status_code == 200
+
+
+def test_the_list_has_every_name_once(capsys):
+    assert simulate("--list") == 0
+    names = [*FAULTS, *QUIRKS, *BREAKAGES, *DIALECTS]
+    assert len(set(names)) == len(names)
+    assert set(names) <= set(capsys.readouterr().out.replace(",", "").split())
+
+
+def test_every_switch_is_named_in_a_test():
+    tests = "".join(path.read_text() for path in Path(__file__).parent.glob("test_*.py"))
+    assert [name for name in FAULTS | QUIRKS | BREAKAGES if f'"{name}"' not in tests] == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--fault", "truncate_midle"], "Did you mean 'truncate_middle'?"),
+        (["--dialect", "vlm"], "Did you mean 'vllm'?"),
+        (["--window", "big"], "--window: Input should be a valid integer"),
+        (["--fault", "redirect"], "needs redirect_url"),
+        (["--port", "70000"], "--port must be"),
+    ],
+)
+def test_a_mistake_is_named(capsys, arguments, message):
+    assert simulate(*arguments) == 4
+    assert message in capsys.readouterr().err
+
+
+def test_a_busy_port_is_named(serve, capsys):
+    assert simulate("--port", str(serve().simulator.port)) == 4
+    assert "Choose another with --port" in capsys.readouterr().err
