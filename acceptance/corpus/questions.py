@@ -1,20 +1,26 @@
-"""The buyer's questions."""
+"""The buyer's questions, checked in full before anything is spent."""
 
-import csv
 import hashlib
-import io
+import re
+import unicodedata
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
-from acceptance.corpus.decoding import decode
+from acceptance.corpus.cells import Locale
 from acceptance.corpus.documents import Document
-from acceptance.corpus.files import read_bytes
+from acceptance.corpus.files import Unreadable, refusal, some_of
+from acceptance.corpus.grading.rules import canonical_match, compile_rule
+from acceptance.corpus.tables import Row, read_rows
+from acceptance.errors import SetupError, suggestion
+
+_LITERAL = ("regex", "schema", "judge", "absent", "any")  # a spreadsheet does not take these for numbers or dates
 
 
 @dataclass(frozen=True)
 class Question:
-    id: str
+    id: str  # depends on the document's name and the question alone, so it outlasts edits to other rows
     document: str
     text: str = field(repr=False)
     expected: str = field(repr=False)
@@ -23,10 +29,89 @@ class Question:
 
 
 def load_questions(path: Path, documents: Iterable[Document]) -> list[Question]:
-    order = [document.name for document in documents]
-    questions = []
-    for number, row in enumerate(csv.DictReader(io.StringIO(decode(read_bytes(path)).text)), 2):
-        name, text = row["document"], row["question"]
-        digest = hashlib.sha256(f"{name}\n{text}".encode()).hexdigest()[:10]
-        questions.append(Question(digest, name, text, row["expected"], row.get("match") or "contains", number))
-    return sorted(questions, key=lambda question: order.index(question.document))
+    """In the order of the documents, so that the host's cache can serve one document's questions in a row."""
+    try:
+        rows = read_rows(path)
+    except Unreadable as problem:
+        raise SetupError(f"The questions file {path} {problem}") from None
+    if not rows:
+        raise SetupError(f"The questions file {path} has no questions. Add some, or leave `questions` out.")
+    names = _Names(document.name for document in documents)
+    locale = Locale.of(row.cells["expected"] for row in rows if not row.typed)
+    questions, problems = [], []
+    places: dict[str, str] = {}
+    for row in rows:
+        try:
+            question = _question(row, names, Locale() if row.typed else locale)
+            if question.id in places:
+                raise Unreadable(f"it repeats the question of {places[question.id]}. Remove or reword one.")
+        except Unreadable as problem:
+            problems.append(f"{row.place}: {problem}")
+        else:
+            places[question.id] = row.place
+            questions.append(question)
+    if problems:
+        raise refusal(f"Some questions in {path} cannot be used", problems)
+    return sorted(questions, key=lambda question: names.order[question.document])
+
+
+def _question(row: Row, names: "_Names", locale: Locale) -> Question:
+    if row.problem:
+        raise Unreadable(row.problem)
+    text, expected = row.cells["question"], row.cells["expected"]
+    if not text:
+        raise Unreadable("`question` is empty. Fill it in, or remove the row.")
+    document = names.find(row.cells["document"])
+    match = canonical_match(row.cells["match"], expected)
+    if not expected and match != "absent":
+        raise Unreadable(
+            "`expected` is empty. Fill it in, or set `match` to `absent` if the document does not say. "
+            "If it is a formula, open the file in a spreadsheet and save it."
+        )
+    if match not in _LITERAL:
+        expected = locale.settle(expected, match.split()[0])
+    if match != "judge":
+        compile_rule(match, expected, text)
+    text = unicodedata.normalize("NFC", text)
+    digest = hashlib.sha256(f"{document}\n{' '.join(text.split())}".encode()).hexdigest()[:10]
+    return Question(digest, document, text, "" if match == "absent" else expected, match, row.number)
+
+
+class _Names:
+    """A document may be named in any letter case, and without its folder or extension if that leaves no doubt."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self.order = {name: index for index, name in enumerate(names)}
+        self._whole: dict[str, list[str]] = defaultdict(list)
+        self._short: dict[str, list[str]] = defaultdict(list)
+        for name in self.order:
+            path = PurePosixPath(_folded(name))
+            self._whole[str(path)].append(name)
+            for short in {path.name, path.stem, str(path.parent / path.stem)}:
+                self._short[short].append(name)
+
+    def find(self, cell: str) -> str:
+        if cell in self.order:
+            return cell
+        if not cell:
+            if len(self.order) == 1:
+                return next(iter(self.order))
+            raise Unreadable("`document` is empty. Name the document on every row.")
+        folded = _folded(cell)
+        found = self._whole.get(folded) or self._short.get(folded) or self._whole.get(folded.removeprefix("documents/"))
+        if found and len(found) == 1:
+            return found[0]
+        if found:
+            raise Unreadable(f"`document` could mean any of {some_of(found)}. Give the full name.")
+        # With the columns mixed up the cell may hold a question, so only what looks like a file's name is quoted.
+        shown = f" {cell!r}" if re.fullmatch(r"[^?\n]{1,120}\.(?:pdf|docx?|html?|md|txt)", folded) else " of that name"
+        hint = suggestion(cell, self.order) or f" The documents are {some_of(list(self.order))}."
+        raise Unreadable(f"there is no document{shown}.{hint}")
+
+
+def _folded(name: str) -> str:
+    return (
+        " ".join(unicodedata.normalize("NFKC", name).casefold().replace("\\", "/").split())
+        .removeprefix("./")
+        .rstrip("/")
+    )

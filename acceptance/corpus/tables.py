@@ -1,0 +1,177 @@
+"""Rows of named cells from CSV, XLSX or JSON Lines, as people really save them."""
+
+import csv
+import io
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from pathlib import Path
+
+from acceptance.corpus.decoding import decode
+from acceptance.corpus.files import OLE_SIGNATURE, Unreadable, read_bytes
+
+MAX_ROWS = 100_000
+_HEADINGS = {  # the first that is present wins
+    "document": ("document", "documentname", "documents", "doc", "file", "filename"),
+    "question": ("question", "questions", "questiontext"),
+    "expected": ("expected", "expectedanswer", "expectedanswers", "answer", "answers"),
+    "match": ("match", "matchtype", "grader"),
+}
+_REQUIRED = {"document", "question", "expected"}
+_NO_HEADER = "has no header row. It needs the columns document, question and expected, and may have match."
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN = 50  # lines
+
+Cells = list[str]
+
+
+@dataclass(frozen=True)
+class Row:
+    number: int
+    cells: dict[str, str] = field(repr=False)
+    sheet: str = ""
+    problem: str | None = None
+    typed: bool = False  # `expected` came as a number or a date, so its spelling says nothing about the file's locale
+
+    @property
+    def place(self) -> str:
+        return f"sheet {self.sheet!r}, row {self.number}" if self.sheet else f"row {self.number}"
+
+
+class Typed(str):
+    """The text of a cell that its file holds as a number or a date."""
+
+
+def read_rows(path: Path) -> list[Row]:
+    data, suffix = read_bytes(path), path.suffix.lower()
+    if suffix in (".xls", ".ods", ".numbers", ".docx", ".pdf"):
+        raise Unreadable("is of a type that cannot hold questions. Save it as .xlsx, .csv or .jsonl.")
+    if data.startswith((b"PK\x03\x04", OLE_SIGNATURE)) or suffix == ".xlsx":
+        rows = _from_workbook(data)
+    else:
+        text = decode(data).text
+        is_json = suffix in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith("{")
+        rows = _from_json(text) if is_json else _from_csv(text)
+    kept = []
+    for row in rows:
+        kept.append(row)
+        if len(kept) > MAX_ROWS:
+            raise Unreadable(f"is over the limit of {MAX_ROWS:,} questions. Split it.")
+    return kept
+
+
+def _columns(headings: Iterable[str]) -> dict[str, int]:
+    bare = [re.sub(r"\(.*\)|[\W_]", "", heading.casefold()) for heading in headings]
+    present = {column: [name for name in names if name in bare] for column, names in _HEADINGS.items()}
+    columns = {column: bare.index(names[0]) for column, names in present.items() if names}
+    if columns.keys() >= _REQUIRED:
+        if twice := [column for column, index in columns.items() if bare.count(bare[index]) > 1]:
+            raise Unreadable(f"has two columns named {twice[0]}. Rename or remove one.")
+        # Were this passed over like any other extra column, every question would get the default grader.
+        if "match" not in columns and (near := get_close_matches("match", set(bare) - {"batch"}, 1, 0.75)):
+            raise Unreadable(f"has a column named {near[0]!r}. Name it match, or something less like it.")
+    return columns
+
+
+def _below_header(grid: Iterable[tuple[int, Cells]], sheet: str = "") -> Iterator[Row]:
+    header: Cells = []
+    columns: dict[str, int] = {}
+    for number, cells in grid:
+        if not header:
+            if (columns := _columns(cells)).keys() >= _REQUIRED:
+                header = cells
+            continue
+        named = {column: cells[index] for column, index in columns.items() if index < len(cells)}
+        if cells != header and any(cell.strip() for cell in named.values()):
+            spills = any(cell.strip() for cell in cells[len(header) :])
+            problem = "there are more cells than headings. Put quotes around a cell that holds a comma."
+            yield _row(number, named, sheet, problem if spills else None)
+
+
+def _row(number: int, named: dict[str, str], sheet: str = "", problem: str | None = None) -> Row:
+    cells = {column: named.get(column, "").strip().strip("\u200b\ufeff") for column in _HEADINGS}
+    return Row(number, cells, sheet, problem, isinstance(named.get("expected"), Typed))
+
+
+def _from_workbook(data: bytes) -> Iterator[Row]:
+    from acceptance.corpus.readers.xlsx import read_sheets
+
+    sheets = {name: grid for name, grid in read_sheets(data).items() if _has_header(grid)}
+    if not sheets:
+        raise Unreadable(_NO_HEADER)
+    for name, grid in sheets.items():
+        yield from _below_header(enumerate(grid, 1), name if len(sheets) > 1 else "")
+
+
+def _has_header(grid: Iterable[Cells]) -> bool:
+    return any(_columns(cells).keys() >= _REQUIRED for cells in grid)
+
+
+def _from_csv(text: str) -> Iterator[Row]:
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+    lines = text.split("\n")
+    for start, line in enumerate(lines[:_HEADER_WITHIN]):
+        for delimiter in _DELIMITERS:
+            if _has_header(csv.reader([line], delimiter=delimiter, skipinitialspace=True)):
+                return _below_header(_records("\n".join(lines[start:]), delimiter, start + 1))
+    raise Unreadable(_NO_HEADER)
+
+
+def _records(text: str, delimiter: str, first: int) -> Iterator[tuple[int, Cells]]:
+    # A quote that is never closed would swallow the rows after it, so parsing is strict but for padding.
+    padded = rf'((?:^|(?<=[{delimiter}])) *"(?:[^"]|"")*+")[ \xa0]*'
+    tidy = re.sub(padded, r"\1", text, flags=re.MULTILINE)
+    number = first
+    try:
+        for cells in csv.reader(io.StringIO(tidy), delimiter=delimiter, skipinitialspace=True, strict=True):
+            yield number, cells
+            number += 1
+    except csv.Error:
+        raise Unreadable(
+            f"has a stray or unclosed quote in row {number}. Put the whole cell in quotes, and double those inside it."
+        ) from None
+
+
+def _from_json(text: str) -> Iterator[Row]:
+    """One object after another. Brackets and commas between them are let through, so an array is read too."""
+    decoder = json.JSONDecoder(parse_int=Typed, parse_float=Typed, strict=False)
+    between = re.compile(r"(?:[\s,\[\]\ufeff\x1e]|(?://|#).*)*")
+    line, counted, position = 1, 0, 0
+    while (gap := between.match(text, position)) and gap.end() < len(text):
+        line, counted = line + text.count("\n", counted, gap.end()), gap.end()
+        try:
+            record, position = decoder.raw_decode(text, gap.end())
+        except (ValueError, RecursionError):
+            record, position = None, text.find("\n", gap.end()) + 1 or len(text)
+        if isinstance(record, dict):
+            yield _from_record(line, record, text[counted:position])
+        else:
+            yield _row(line, {}, problem="this is not a valid JSON object. Write one on each line.")
+
+
+def _from_record(line: int, record: dict[str, object], source: str) -> Row:
+    keys = list(record)
+    named = {column: keys[index] for column, index in _columns(keys).items()}
+    cells = {}
+    for column, key in named.items():
+        match record[key]:
+            case None:
+                continue
+            case str(value):
+                cells[column] = value
+            case bool(value):
+                cells[column] = str(value).lower()
+            case list(options) if column == "expected" and all(isinstance(o, str) and "|" not in o for o in options):
+                cells[column] = " | ".join(options)
+            case dict() if column == "expected":
+                cells[column] = json.dumps(json.loads(source, strict=False)[key], ensure_ascii=False)
+            case _:
+                return _row(line, {}, problem=f"`{column}` must be text.")
+    if any(re.search("[\ud800-\udfff]", cell) for cell in cells.values()):
+        return _row(line, {}, problem="a \\u escape holds half a character. Mend it.")
+    expected = record.get(named.get("expected", ""))
+    if isinstance(expected, dict) and not cells.get("match"):
+        cells["match"] = "schema"
+    return _row(line, cells)
