@@ -55,6 +55,7 @@ class Probe:
     estimate: Callable[[Outlook], Cost]
     early: bool = False  # taken before all others, while nothing can have upset the endpoint
     weekly: bool = False  # too costly or risky for every night
+    prepare: Callable[["Prober"], Awaitable[None]] | None = None  # raises SetupError before the provider is asked
 
 
 @dataclass(frozen=True, repr=False)

@@ -63,6 +63,9 @@ class Run:
 
     async def preflight(self) -> None:
         """Raises SetupError for a mistake of the buyer's."""
+        for probe in self._probes:
+            if probe.prepare:
+                await probe.prepare(self._prober(probe))
         await self.take(PREFLIGHT_PROBE)
         self.endpoint.manners = self.evidence.observed(PREFLIGHT, Manners) or self.endpoint.manners
         if (ending := self.evidence.ending(PREFLIGHT)) and ending.cause:

@@ -1,6 +1,32 @@
-from acceptance.tables import Share, Table, Text
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from acceptance.endpoint.budget import Budget
+from acceptance.endpoint.provider import Provider
+from acceptance.tables import Count, Share, Table, Text
+
+
+class JudgeEndpoint(Provider):
+    """A model that grades answers against a rubric. It gets the question, rubric and answer, and no document."""
+
+    budget: Budget = Budget(max_tokens=1_000_000, max_usd=5)
+    """For the judge, in each provider's run."""
+
+    @model_validator(mode="after")
+    def _is_real(self) -> Self:
+        if self.simulator:
+            raise ValueError("the simulator cannot judge; give a `base_url`")
+        return self
 
 
 class AnswersTerms(Table):
     min_pass_rate: Share = 0.9
+    """The share of the questions that must be answered rightly."""
     reasoning_effort: Text | None = None
+    """By default the host's own."""
+    sample: Count | None = None
+    """Ask only this many questions, the same ones every time. It applies to [cost] too."""
+    # Never dumped: a run's folder goes to the vendor, and names no other provider.
+    judge: JudgeEndpoint | None = Field(default=None, exclude=True)
+    """Grades the questions whose match is "judge"."""

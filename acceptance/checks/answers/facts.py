@@ -1,0 +1,128 @@
+"""What the evidence holds of the buyer's questions: ids, document names, counts and grades."""
+
+from dataclasses import dataclass
+
+from acceptance.evidence import Evidence, Exchange, Observation, Record, Spend
+
+QUESTIONS = "questions"  # the probe, and the step of each question in it
+
+# A host's count below this share of ours shows a cut. Tokenizers differ a little, and an estimate a lot.
+_WHOLE, _WHOLE_BY_ESTIMATE = 0.9, 0.5
+_SURELY_MORE_TOKENS_BYTES = 20
+
+
+class Reading(Record):
+    document: str
+    tokens: int  # of the document alone, by our own count
+    questions: tuple[str, ...]
+
+
+class Syllabus(Record):
+    """What the probe set out to ask."""
+
+    readings: tuple[Reading, ...]
+    written: int  # the questions in the buyer's file, of which these may be a sample
+    exact: bool  # whether a tokenizer counted the documents
+
+
+class Answered(Record):
+    question: str
+    right: bool | None = None  # None when there is no whole answer, or it is for the judge endpoint to grade
+
+
+class Judged(Record):
+    grades: dict[str, bool | None]
+
+
+class JudgeSpend(Record):
+    spent: Spend
+
+
+def is_whole(reply_ok: bool, finish_reason: str | None) -> bool:
+    """An answer that the output limit cut off may be mere reasoning, or about to take itself back."""
+    return reply_ok and finish_reason != "length"
+
+
+def does_not_fit(exchange: Exchange) -> bool:
+    return exchange.failure in ("overflow", "size_cap")
+
+
+@dataclass(frozen=True)
+class Result:
+    question: str
+    document: str
+    exchange: Exchange | None  # None if it was not sent, since its document does not fit
+    right: bool | None
+    model_labelled: bool
+
+    @property
+    def answered(self) -> bool:
+        return self.exchange is not None and is_whole(self.exchange.ok, self.exchange.finish_reason)
+
+
+class Results:
+    def __init__(self, evidence: Evidence) -> None:
+        syllabus = evidence.observed(QUESTIONS, Syllabus)
+        assert syllabus
+        self.syllabus = syllabus
+        exchanges = {e.read(Answered).question: e for e in evidence.exchanges(QUESTIONS, QUESTIONS)}
+        judged = (evidence.observed(QUESTIONS, Judged) or Judged(grades={})).grades
+        grades = {question: e.read(Answered).right for question, e in exchanges.items()} | judged
+        self.by_document = {
+            reading.document: [
+                Result(q, reading.document, exchanges.get(q), grades.get(q), judged.get(q) is not None)
+                for q in reading.questions
+            ]
+            for reading in syllabus.readings
+        }
+        self.all = [result for results in self.by_document.values() for result in results]
+
+    @property
+    def sampled(self) -> bool:
+        return len(self.all) < self.syllabus.written
+
+    def host_count(self, document: str) -> int | None:
+        """The longest prompt that the host counted for this document."""
+        counts = (result.exchange.usage.prompt or 0 for result in self.by_document[document] if result.exchange)
+        return max(counts, default=0) or None
+
+    @property
+    def unfit(self) -> dict[str, Exchange]:
+        return {r.document: r.exchange for r in self.all if r.exchange and does_not_fit(r.exchange)}
+
+    @property
+    def cut(self) -> list[Reading]:
+        return [reading for reading in self.syllabus.readings if self._is_cut(reading)]
+
+    def _is_cut(self, reading: Reading) -> bool:
+        """A count that stays the same while the question grows has met a ceiling, so less of a shortfall shows it."""
+        sent = [r.exchange for r in self.by_document[reading.document] if r.exchange and r.exchange.usage.prompt]
+        if not sent:
+            return False
+        counts, sizes = {e.usage.prompt or 0 for e in sent}, [e.request_bytes for e in sent]
+        at_ceiling = len(counts) == 1 and max(sizes) - min(sizes) >= _SURELY_MORE_TOKENS_BYTES
+        return max(counts) < reading.tokens * (_WHOLE if self.syllabus.exact or at_ceiling else _WHOLE_BY_ESTIMATE)
+
+    def notes(self) -> list[str]:
+        """What both clauses have to say of the way in which the questions were asked."""
+        notes = [
+            f"{document} does not fit: it got {exchange.ending}. It was not shortened."
+            for document, exchange in self.unfit.items()
+        ]
+        notes += [
+            f"{reading.document} seems to have been cut by the host, which counted "
+            f"{self.host_count(reading.document):,} tokens where it has about {reading.tokens:,}."
+            for reading in self.cut
+        ]
+        if self.sampled:
+            notes.append(
+                f"Only a sample was asked: {len(self.all)} of the {self.syllabus.written} questions, on the documents "
+                "that are cheapest to ask about. It is no sign-off of the rest."
+            )
+        return notes
+
+
+def judge_spend(evidence: Evidence) -> Spend:
+    """Superseded takes included, since they were paid for."""
+    notes = (note for note in evidence.every(Observation) if note.name == JudgeSpend.__name__)
+    return Spend.total(JudgeSpend.model_validate(note.facts).spent for note in notes)

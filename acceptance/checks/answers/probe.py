@@ -1,0 +1,154 @@
+"""Asks the buyer's questions, once for both accuracy and cost."""
+
+import asyncio
+from collections import defaultdict
+from functools import partial
+
+from acceptance.checks.answers import examiner
+from acceptance.checks.answers.facts import QUESTIONS, Answered, Judged, Reading, Syllabus, does_not_fit, is_whole
+from acceptance.checks.answers.misses import AnswerSheet
+from acceptance.checks.contract import Contract
+from acceptance.checks.probing import Cost, Outlook, Probe, Prober
+from acceptance.corpus.documents import Document
+from acceptance.corpus.graders import grade
+from acceptance.corpus.prompts import DEFAULT_SYSTEM_PROMPT, question_messages
+from acceptance.corpus.questions import Question
+from acceptance.endpoint.reply import Reply
+from acceptance.errors import SetupError, Stopped
+from acceptance.evidence import Exchange
+
+_FRAME_TOKENS = 20  # the salt, and the tags around the document
+_CACHE_BLOCK = 64
+# Reasoning and answer together. A real model's can only be guessed before a run.
+_SIMULATED_OUTPUT = {"low": 45, "high": 70, None: 120}
+_REAL_OUTPUT = {"none": 60, "minimal": 100, "low": 300, "medium": 600, "high": 1000, None: 1500}
+
+
+def chosen(outlook: Outlook) -> list[tuple[Document, list[Question]]]:
+    """Each document with the questions to ask of it. A sample starts where a question takes the least reading."""
+    groups: defaultdict[str, list[Question]] = defaultdict(list)
+    for question in outlook.corpus.questions:
+        groups[question.document].append(question)
+    readings = [(document, groups[document.name]) for document in outlook.corpus.documents if document.name in groups]
+    room = outlook.contract.answers.sample if outlook.contract.answers else None
+    if room is None or room >= len(outlook.corpus.questions):
+        return readings
+    sample = []
+    for document, questions in sorted(readings, key=lambda pair: (len(pair[0].text) / len(pair[1]), pair[0].name)):
+        if room > 0:
+            sample.append((document, sorted(questions, key=lambda question: question.id)[:room]))
+        room -= len(questions)
+    return sample
+
+
+def for_the_judge(outlook: Outlook) -> list[Question]:
+    """Cost alone needs no grades."""
+    asked = (question for _, questions in chosen(outlook) for question in questions)
+    return [question for question in asked if question.match == "judge"] if outlook.contract.answers else []
+
+
+class _Asker:
+    def __init__(self, prober: Prober, sheet: AnswerSheet) -> None:
+        self._prober, self._sheet = prober, sheet
+        self._salt = prober.salt()
+        self._stop: Stopped | None = None
+        at_once = _concurrency(prober.contract)
+        # Few documents are open at once, so that none waits long enough to leave the cache.
+        self._documents, self._requests = asyncio.Semaphore(at_once), asyncio.Semaphore(at_once)
+
+    async def read(self, document: Document, questions: list[Question]) -> None:
+        """The first question goes alone, and warms the cache for the others."""
+        affinity = f"{self._prober.random.getrandbits(64):016x}"
+        async with self._documents, asyncio.TaskGroup() as others:
+            first = await self._ask(document, questions[0], affinity, None)
+            for question in questions[1:]:
+                if does_not_fit(first):
+                    self._sheet.enter(question, None, None)
+                else:
+                    others.create_task(self._ask(document, question, affinity, first.usage.prompt))
+
+    async def _ask(self, document: Document, question: Question, affinity: str, counted: int | None) -> Exchange:
+        prober, terms = self._prober, self._prober.contract.answers
+        async with self._requests:
+            if self._stop:
+                raise self._stop
+            try:
+                asked = await prober.ask(
+                    QUESTIONS,
+                    question_messages(document, question.text, prober.corpus.system_prompt, self._salt),
+                    partial(_graded, question),
+                    effort=terms.reasoning_effort if terms else None,
+                    affinity=affinity,
+                    input_tokens=counted + len(question.text.encode()) if counted else None,
+                )
+            except Stopped as stop:
+                self._stop = stop  # the next in line wakes before its task is cancelled
+                raise
+        self._sheet.enter(question, asked, asked.exchange.read(Answered).right)
+        return asked.exchange
+
+
+def _graded(question: Question, reply: Reply) -> Answered:
+    if not is_whole(reply.ok, reply.finish_reason):
+        return Answered(question=question.id)
+    if not reply.answer.strip():
+        return Answered(question=question.id, right=False)
+    return Answered(question=question.id, right=None if question.match == "judge" else grade(question, reply.answer))
+
+
+async def ask_questions(prober: Prober) -> None:
+    readings = chosen(prober)
+    listed = (
+        Reading(document=d.name, tokens=prober.tokenizer.count(d.text), questions=tuple(q.id for q in questions))
+        for d, questions in readings
+    )
+    prober.note(Syllabus(readings=tuple(listed), written=len(prober.corpus.questions), exact=prober.tokenizer.exact))
+    sheet = AnswerSheet(prober.journal, prober.endpoint.access.redact)
+    asker = _Asker(prober, sheet)
+    try:
+        async with asyncio.TaskGroup() as tasks:
+            for document, questions in readings:
+                tasks.create_task(asker.read(document, questions))
+        if for_the_judge(prober):
+            prober.note(Judged(grades=await examiner.grade_all(prober, sheet)))
+    except* Stopped as stops:
+        raise _first_of(stops) from None
+    finally:
+        sheet.write_misses()
+
+
+def _first_of(error: BaseException) -> BaseException:
+    return _first_of(error.exceptions[0]) if isinstance(error, BaseExceptionGroup) else error
+
+
+async def _prepare(prober: Prober) -> None:
+    if for_the_judge(prober):
+        await examiner.try_out(prober)
+
+
+def _estimate(outlook: Outlook) -> Cost:
+    contract, count = outlook.contract, outlook.tokenizer.count
+    if (rubrics := for_the_judge(outlook)) and contract.answers and not contract.answers.judge:
+        raise SetupError(
+            f"Row {rubrics[0].row} of {contract.questions} has the match `judge`, but the contract names no judge. "
+            "Add [answers.judge] with base_url and model, or give the row another match."
+        )
+    instructions = count(outlook.corpus.system_prompt or DEFAULT_SYSTEM_PROMPT)
+    frame = outlook.small(1, prompt=_FRAME_TOKENS + instructions).input_tokens
+    outputs = _SIMULATED_OUTPUT if contract.provider.simulator else _REAL_OUTPUT
+    effort = contract.answers.reasoning_effort if contract.answers else None
+    output = min(contract.provider.max_output_tokens, outputs.get(effort, outputs[None]))
+    requests = prompts = cached = 0
+    for document, questions in chosen(outlook):
+        shared = frame + count(document.text)
+        requests += len(questions)
+        prompts += sum(shared + count(question.text) for question in questions)
+        cached += (len(questions) - 1) * (shared - shared % _CACHE_BLOCK)
+    return Cost(requests, prompts, requests * output, cached, concurrency=_concurrency(contract))
+
+
+def _concurrency(contract: Contract) -> int:
+    return contract.cost.concurrency if contract.cost else 1
+
+
+QUESTIONS_PROBE = Probe(QUESTIONS, ask_questions, _estimate, prepare=_prepare)
