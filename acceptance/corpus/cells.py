@@ -12,8 +12,8 @@ _DATE = re.compile(r"(\d{1,2})[-/](\d{1,2})[-/](?:\d{4}|\d{2})")
 _MIDNIGHT = re.compile(r"(?<=\d)[ T](?:0?0:00(?::00(?:\.0+)?)?(?:Z|\+00:?00)?|12:00(?::00)? AM)$")
 _NUMBER = re.compile(r"([-+]?[$£€]?\s?)(\d[\d.,]*\d)(\s?(?:%|€|[^\W\d]+)?)")
 _EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
-_COMMA_DECIMAL = re.compile(r"\d+,\d+|\d{1,3}(?:\.\d{3})+(?:,\d+)?")
-_POINT_DECIMAL = re.compile(r"\d+\.\d+|\d{1,3}(?:,\d{3})+(?:\.\d+)?")
+_COMMA_DECIMAL = re.compile(r"\d+,\d+|[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?")
+_POINT_DECIMAL = re.compile(r"\d+\.\d+|[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 _SCIENTIFIC = re.compile(r"-?\d(?:[.,]\d+)?E[-+]\d\d", re.IGNORECASE)
 _ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|DIV/0!|NAME\?|NUM!|NULL!|SPILL!|###+)")
 _ROUNDED_FROM = 10**11  # from here on a spreadsheet shows, and saves, only the first digits
@@ -22,10 +22,10 @@ _ROUNDED_FROM = 10**11  # from here on a spreadsheet shows, and saves, only the 
 @dataclass(frozen=True)
 class Locale:
     day_first: bool | None = None
-    decimal_comma: bool = False
+    decimal_comma: bool | None = False
 
     @classmethod
-    def of(cls, cells: Iterable[str]) -> "Locale":
+    def of(cls, cells: Iterable[str], semicolons: bool) -> "Locale":
         orders, marks = set(), set()
         for cell in cells:
             if (found := _DATE.fullmatch(_MIDNIGHT.sub("", cell))) and max(map(int, found.groups())) > 12:
@@ -34,7 +34,9 @@ class Locale:
                 marks |= {
                     mark for mark, form in ((",", _COMMA_DECIMAL), (".", _POINT_DECIMAL)) if form.fullmatch(found[2])
                 }
-        return cls(orders.pop() if len(orders) == 1 else None, marks == {","})
+        # Spreadsheets save with semicolons where the decimal mark is a comma.
+        in_doubt = len(marks) == 2 or (semicolons and not marks)
+        return cls(orders.pop() if len(orders) == 1 else None, None if in_doubt else marks == {","})
 
     def settle(self, cell: str, grader: str) -> str:
         if _ERROR.fullmatch(cell):
@@ -42,6 +44,8 @@ class Locale:
         cell = re.sub(r'^="(.*)"$|^\'(?=[\d-])([^\']*)$', r"\1\2", cell)  # two ways to keep a spreadsheet's hands off
         if _DATE.fullmatch(day := _MIDNIGHT.sub("", cell)) and (grader == "date" or re.fullmatch(dates.NUMERIC, day)):
             return self._date(day)
+        if grader == "date" and re.fullmatch(r"\d{5}", cell):
+            raise Unreadable("`expected` is a spreadsheet's serial number for a date. Format the cell as a date.")
         if grader == "date" or re.fullmatch(r"\d{4}-\d\d-\d\d", day):
             return re.sub(r"^(\d\d?\.\d\d?\.)(\d\d)$", r"\g<1>20\2", day)
         if _SCIENTIFIC.fullmatch(cell):
@@ -52,8 +56,16 @@ class Locale:
             return f"{number:f}"
         if grader == "number":
             cell = re.sub(r"^\((.*)\)$|^(.*\d)-$", r"-\1\2", cell)  # an accountant's minus
-        if self.decimal_comma and (found := _NUMBER.fullmatch(cell)) and _COMMA_DECIMAL.fullmatch(found[2]):
-            return found[1] + found[2].replace(".", "").replace(",", ".") + found[3]
+        return self._number(cell)
+
+    def _number(self, cell: str) -> str:
+        if not (found := _NUMBER.fullmatch(cell)):
+            return cell
+        before, digits, after = found.groups()
+        if self.decimal_comma and _COMMA_DECIMAL.fullmatch(digits):
+            return before + digits.replace(".", "").replace(",", ".") + after
+        if self.decimal_comma is None and "." in digits and _EITHER_WAY.fullmatch(digits) and "%" not in after:
+            raise Unreadable("the point in `expected` could mark thousands or decimals. Write it as in 1234 or 1.2340.")
         return cell
 
     def _date(self, cell: str) -> str:

@@ -30,7 +30,8 @@ class NotText(Unreadable):
 def decode(data: bytes, declared: str | None = None) -> Extracted:
     """Text with Unix line ends. A note says when the encoding had to be guessed."""
     text, guess = _decode(data, declared)
-    text = text.lstrip("\ufeff").rstrip("\x1a").replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.lstrip("\ufeff").rstrip("\x1a").replace("\0", "")
+    text = text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")
     note = f"Read as {guess}, which is a guess. If letters look wrong, save the file as UTF-8."
     return Extracted(text, notes=(note,) if guess else ())
 
@@ -42,7 +43,7 @@ def _decode(data: bytes, declared: str | None) -> tuple[str, str | None]:
             return data.decode(wide), None
         except UnicodeDecodeError:
             raise NotText(f"is cut short or is not {wide.upper()} text. Save it again as UTF-8.") from None
-    if b"\0" in sample or sample.startswith(b"%PDF-") or len(_CONTROL.findall(sample)) * 50 > len(sample):
+    if sample.startswith(b"%PDF-") or len(_CONTROL.findall(sample)) * 40 > len(sample):
         raise NotText("is not text. Give it its real extension, or save it as UTF-8 text.")
     for encoding in filter(None, ("utf-8", declared)):
         try:

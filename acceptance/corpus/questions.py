@@ -37,7 +37,7 @@ def load_questions(path: Path, documents: Iterable[Document]) -> list[Question]:
     if not rows:
         raise SetupError(f"The questions file {path} has no questions. Add some, or leave `questions` out.")
     names = _Names(document.name for document in documents)
-    locale = Locale.of(row.cells["expected"] for row in rows if not row.typed)
+    locale = Locale.of((row.cells["expected"] for row in rows if not row.typed), rows[0].semicolons)
     questions, problems = [], []
     places: dict[str, str] = {}
     for row in rows:

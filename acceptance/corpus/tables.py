@@ -5,7 +5,7 @@ import io
 import json
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -22,6 +22,7 @@ _HEADINGS = {  # the first that is present wins
 _REQUIRED = {"document", "question", "expected"}
 _NO_HEADER = "has no header row. It needs the columns document, question and expected, and may have match."
 _DELIMITERS = ",;\t|"
+_FENCE = re.compile(r"\A```\w*|(?<=\n)```\s*\Z")  # around a table that was copied from a chat
 _HEADER_WITHIN = 50  # lines
 
 Cells = list[str]
@@ -33,6 +34,7 @@ class Row:
     cells: dict[str, str] = field(repr=False)
     sheet: str = ""
     problem: str | None = None
+    semicolons: bool = False
     typed: bool = False  # `expected` came as a number or a date, so its spelling says nothing about the file's locale
 
     @property
@@ -51,7 +53,7 @@ def read_rows(path: Path) -> list[Row]:
     if data.startswith((b"PK\x03\x04", OLE_SIGNATURE)) or suffix == ".xlsx":
         rows = _from_workbook(data)
     else:
-        text = decode(data).text
+        text = _FENCE.sub("", decode(data).text)
         is_json = suffix in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith("{")
         rows = _from_json(text) if is_json else _from_csv(text)
     kept = []
@@ -92,7 +94,7 @@ def _below_header(grid: Iterable[tuple[int, Cells]], sheet: str = "") -> Iterato
 
 def _row(number: int, named: dict[str, str], sheet: str = "", problem: str | None = None) -> Row:
     cells = {column: named.get(column, "").strip().strip("\u200b\ufeff") for column in _HEADINGS}
-    return Row(number, cells, sheet, problem, isinstance(named.get("expected"), Typed))
+    return Row(number, cells, sheet, problem, typed=isinstance(named.get("expected"), Typed))
 
 
 def _from_workbook(data: bytes) -> Iterator[Row]:
@@ -115,7 +117,8 @@ def _from_csv(text: str) -> Iterator[Row]:
     for start, line in enumerate(lines[:_HEADER_WITHIN]):
         for delimiter in _DELIMITERS:
             if _has_header(csv.reader([line], delimiter=delimiter, skipinitialspace=True)):
-                return _below_header(_records("\n".join(lines[start:]), delimiter, start + 1))
+                rows = _below_header(_records("\n".join(lines[start:]), delimiter, start + 1))
+                return (replace(row, semicolons=delimiter == ";") for row in rows)
     raise Unreadable(_NO_HEADER)
 
 

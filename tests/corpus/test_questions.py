@@ -50,6 +50,7 @@ SAVED = {
     "american date": CLEAN.replace("2034-06-30", "6/30/34 0:00"),
     "scientific": CLEAN.replace("1840", "1.84E+03"),
     "tolerance": CLEAN.replace("number 1%", "Number ± 1 %"),
+    "from a chat": f"```csv\n{CLEAN}```\n",
     "header again": CLEAN + HEADER,
 }
 
@@ -103,7 +104,13 @@ def test_an_ambiguous_date_follows_the_others(load, other, meant):
     assert load(f"{HEADER}lease,A,1/3/2027,date\nlease,B,{other},")[0].expected == meant
 
 
+@pytest.mark.parametrize(("other", "meant"), [("0,997", "42600"), ("2.750.000", "42600"), ("0.997", "42.600")])
+def test_an_ambiguous_number_follows_the_others(load, other, meant):
+    assert load(f"document;question;expected\nlease;A;42.600\nlease;B;{other}")[0].expected == meant
+
+
 BAD_ROWS = {
+    "lease,Secret 0,46447,date": "serial number",
     "leese.pdf,Secret 1,Secret,": "no document 'leese.pdf'. Did you mean 'lease.pdf'?",
     "Secret question?,lease.pdf,Secret,": "no document of that name",
     "notes.md,Secret 2,Secret,": "any of a/notes.md, b/notes.md",
@@ -153,6 +160,7 @@ def test_every_bad_row_is_named_at_once_and_none_is_quoted(load):
         ("q.csv", "document,question,expected,mach\n", "named 'mach'"),
         ("q.csv", "document,question,expected,Expected\n", "two columns"),
         ("q.jsonl", '\n{"question": Secret}', "row 2: this is not a valid JSON object"),
+        ("q.csv", "document;question;expected\nlease;Secret;42.600", "row 2: .* thousands or decimals"),
         ("q.xlsx", "Secret", "is broken"),
         ("q.xls", "Secret", "Save it as .xlsx"),
     ],

@@ -16,7 +16,7 @@ _NOTHING = {"", "-", "n/a", "na", "none", "absent"}
 
 
 def canonical_match(match: str, expected: str) -> str:
-    match = " ".join(match.casefold().split())
+    match = " ".join(terms.plain(match).casefold().split()).removesuffix(".")
     if not match:
         return "absent" if re.fullmatch(r"(?i)the document (does not|doesn.t) say\.?", expected) else "contains"
     if match in GRADERS:
