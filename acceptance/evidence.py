@@ -217,7 +217,7 @@ class OwnCheck(Record):
 
     kind: Literal["own_check"] = "own_check"
     id: str
-    status: Literal["pass", "fail", "inconclusive"]
+    status: Literal["pass", "fail", "inconclusive", "not_run"]
     summary: str
 
 

@@ -10,6 +10,8 @@ import pytest
 import acceptance.checks
 from acceptance.checks.clause import Clause, clauses_of
 from acceptance.checks.contract import TOPICS, Contract
+from acceptance.corpus.folders import find_sources
+from acceptance.errors import SetupError
 from acceptance.runner.loading import OWN
 from acceptance.runner.plan import rank
 
@@ -34,6 +36,7 @@ class _Topic(pytest.Module):
 
 class Collection:
     def __init__(self, contracts: Sequence[Contract]) -> None:
+        self._contracts = contracts
         self._clauses = {contract.provider_name: clauses_of(contract) for contract in contracts}
         self._topics = [topic for topic in TOPICS if any(topic in contract.topics for contract in contracts)]
         self.subjects: list[Subject] = []  # of every test, selected or not
@@ -54,7 +57,15 @@ class Collection:
         elif "acceptance_provider" in metafunc.fixturenames or metafunc.definition.get_closest_marker("acceptance"):
             if "acceptance_provider" not in metafunc.fixturenames:
                 metafunc.fixturenames.append("acceptance_provider")
-            metafunc.parametrize("acceptance_provider", list(self._clauses))
+            if "acceptance_document" in metafunc.fixturenames:
+                cases = [
+                    pytest.param(name, contract.provider_name, id=f"{name}-{contract.provider_name}")
+                    for contract in self._contracts
+                    for name in _document_names(contract) or ["documents"]
+                ]
+                metafunc.parametrize(("acceptance_document", "acceptance_provider"), cases)
+            else:
+                metafunc.parametrize("acceptance_provider", list(self._clauses))
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_collection_modifyitems(
@@ -99,6 +110,17 @@ class Collection:
             test.add_marker("acceptance")
             test.add_marker(OWN)
             test.stash[SUBJECT] = Subject(provider, f"{OWN}.{name}", None)
+
+
+def _document_names(contract: Contract) -> list[str]:
+    """None for a host that may not see the documents, since its run records the ids of tests."""
+    if contract.synthetic_only or not contract.documents:
+        return []
+    beside = [contract.path(file) for file in (contract.questions, contract.system_prompt) if file]
+    try:
+        return [source.name for source in find_sources(contract.path(contract.documents), beside)]
+    except SetupError:
+        return []  # the run reports it, with every other mistake in the folder
 
 
 def _provider(test: pytest.Function) -> str:

@@ -1,12 +1,23 @@
 """The fixtures. They exist only while a contract is being checked, so their names clash with nothing."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING
 
 import pytest
 
 from acceptance.checks.clause import Host
+from acceptance.checks.contract import Contract
+from acceptance.corpus.corpus import Corpus
+from acceptance.corpus.documents import Document
+from acceptance.errors import Stopped
 from acceptance.runner.run import Run
-from acceptance.session.outcomes import HostUnderTest
+from acceptance.session.collection import SUBJECT
+from acceptance.session.outcomes import GATE, NO_DOCUMENTS, HostUnderTest
+
+if TYPE_CHECKING:
+    import openai
+
+    from acceptance.endpoint.client import Gate
 
 
 class Fixtures:
@@ -16,3 +27,50 @@ class Fixtures:
     @pytest.fixture
     def host(self, acceptance_provider: str, request: pytest.FixtureRequest) -> Host:
         return HostUnderTest(self._runs[acceptance_provider], request.node)
+
+    @pytest.fixture
+    def client(self, _acceptance_gate: "Gate") -> "openai.OpenAI":
+        """An openai client for the provider under test. Its chat completions are budgeted and recorded."""
+        return _acceptance_gate.client()
+
+    @pytest.fixture
+    def async_client(self, _acceptance_gate: "Gate") -> "openai.AsyncOpenAI":
+        """The same as `client`, for an async test."""
+        return _acceptance_gate.async_client()
+
+    @pytest.fixture
+    def contract(self, acceptance_provider: str) -> Contract:
+        """The contract, as resolved for the provider under test."""
+        return self._runs[acceptance_provider].contract
+
+    @pytest.fixture
+    def model(self, acceptance_provider: str) -> str:
+        """The provider's name for the model."""
+        return self._runs[acceptance_provider].contract.provider.model
+
+    @pytest.fixture
+    def documents(self, acceptance_provider: str) -> list[Document]:
+        """Every document, each with a `name` and a `text`."""
+        return list(self._corpus(acceptance_provider).documents)
+
+    @pytest.fixture
+    def document(self, acceptance_provider: str, acceptance_document: str) -> Document:
+        """Runs the test once for each document."""
+        return self._corpus(acceptance_provider).document(acceptance_document)
+
+    @pytest.fixture
+    def _acceptance_gate(self, acceptance_provider: str, request: pytest.FixtureRequest) -> Iterator["Gate"]:
+        from acceptance.endpoint.client import Gate
+
+        test = request.node
+        gate = test.stash[GATE] = Gate(self._runs[acceptance_provider].endpoint, test.stash[SUBJECT].id)
+        yield gate
+        gate.close()
+
+    def _corpus(self, provider: str) -> Corpus:
+        """A test written for the buyer's documents would prove nothing on made-up text."""
+        run = self._runs[provider]
+        if run.contract.synthetic_only or not run.contract.documents:
+            why = "says synthetic_only" if run.contract.synthetic_only else "names none"
+            raise Stopped(NO_DOCUMENTS, f"It needs your documents, and the contract {why}.")
+        return run.outlook.corpus

@@ -1,9 +1,11 @@
 """How a finding becomes a test's outcome, with nothing confidential in it."""
 
+import asyncio
+import inspect
 import traceback
-from collections.abc import Generator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import pytest
 
@@ -15,7 +17,15 @@ from acceptance.runner.run import Run
 from acceptance.runner.verdict import own_findings, waive
 from acceptance.session.collection import SUBJECT
 
+if TYPE_CHECKING:
+    from acceptance.endpoint.client import Gate
+
+GATE: "pytest.StashKey[Gate]" = pytest.StashKey()
+NO_DOCUMENTS = "no_documents"  # the cause of a stop that leaves a test not run
+
 _FINDING = pytest.StashKey[Finding]()
+_FAILED_SUBTEST = pytest.StashKey[BaseException]()
+_Result = Literal["pass", "fail", "inconclusive", "not_run"]
 _WORDS = {"inconclusive": ("?", "yellow"), "waived": ("w", "purple")}
 
 
@@ -44,7 +54,7 @@ class Outcomes:
 
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_call(self, item: pytest.Item) -> Generator[None, None, None]:
-        yield from self._guard(item, "fail")
+        yield from self._guard(item, "fail", after=_raise_what_was_swallowed)
         if SUBJECT in item.stash and _FINDING not in item.stash:
             if item.stash[SUBJECT].clause:
                 pytest.fail("The check did not run: another plugin took it over. Try without it.", pytrace=False)
@@ -60,18 +70,27 @@ class Outcomes:
         finding = _own_finding(run, subject.id)
         if finding.status == "inconclusive":
             run.journal.add(ProbeStarted(probe=subject.id))
+            if inspect.iscoroutinefunction(test := pyfuncitem.obj) and "anyio_backend" not in pyfuncitem.fixturenames:
+                # No plugin has claimed it, and pytest's refusal to run it would count against the host.
+                pyfuncitem.obj = lambda **fixtures: asyncio.run(test(**fixtures))
             return None
         _conclude(pyfuncitem, finding)
         return True
 
     @pytest.hookimpl(wrapper=True, trylast=True)
-    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    def pytest_runtest_makereport(
+        self, item: pytest.Item, call: pytest.CallInfo[Any]
+    ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if subject := item.stash.get(SUBJECT, None):
             if report.sections and report.when == "teardown":
                 self._confide(item, "\n".join(text for _, text in report.sections))
             report.sections = []
             finding = item.stash.get(_FINDING, None)
+            if report.failed and call.excinfo and not (finding or subject.clause):
+                item.stash[_FAILED_SUBTEST] = call.excinfo.value
+                where = self._confide(item, "".join(traceback.format_exception(call.excinfo.value)))
+                report.longrepr = f"A subtest raised {call.excinfo.typename}; the traceback is in {where}."
             if finding and not report.passed:
                 report.__dict__["acceptance_status"] = finding.status
             if report.failed and report.longrepr and (finding or subject.clause):
@@ -88,29 +107,41 @@ class Outcomes:
         letter, colour = _WORDS[status]
         return status, letter, (status.upper(), {colour: True})
 
-    def _guard(self, item: pytest.Item, raised: Literal["fail", "inconclusive"]) -> Generator[None, None, None]:
+    def _guard(
+        self, item: pytest.Item, raised: _Result, after: Callable[[pytest.Item], None] = lambda _: None
+    ) -> Generator[None, None, None]:
         """A traceback or an assertion can quote a document, so it goes to the private folder."""
         subject = item.stash.get(SUBJECT, None)
         concluded = _FINDING in item.stash
         try:
             yield
+            after(item)
+        except (KeyboardInterrupt, pytest.exit.Exception):
+            if GATE in item.stash:
+                item.stash[GATE].close()  # its fixture is torn down only after the verdict is written
+            raise
         except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
             if subject is None or (_FINDING in item.stash and not concluded):
                 raise
             where = self._confide(item, "".join(traceback.format_exception(error)))
-            kind, stop = type(error).__name__, _stop_behind(error)
+            kind, stop = type(error).__name__, _stop_behind(error) or _stop_of(item)
         else:
             return
         if subject.clause:
             pytest.fail(f"The suite itself failed with {kind}. Please report it; see {where}.", pytrace=False)
+        if concluded and item.stash[_FINDING].status in ("fail", "waived"):
+            pytest.fail(f"Its teardown raised {kind}; the traceback is in {where}.", pytrace=False)
+        last = self._runs[subject.provider].evidence.exchanges(subject.id)[-1:]
         if stop:
-            self._record(item, "inconclusive", stop.reason)
+            self._record(item, "not_run" if stop.cause == NO_DOCUMENTS else "inconclusive", stop.reason)
+        elif last and last[0].failure in ("rate_limit", "quota"):
+            self._record(item, "inconclusive", f"It got {last[0].ending}. Have the quota raised, and resume the run.")
         elif kind == "Skipped":
             self._record(item, "inconclusive", "It was skipped, which shows nothing. Deselect it, or let it run.")
         else:
             self._record(item, raised, f"It raised {kind}; the traceback is in {where}.")
 
-    def _record(self, item: pytest.Item, status: Literal["pass", "fail", "inconclusive"], summary: str) -> None:
+    def _record(self, item: pytest.Item, status: _Result, summary: str) -> None:
         subject = item.stash[SUBJECT]
         run = self._runs[subject.provider]
         run.journal.add(OwnCheck(id=subject.id, status=status, summary=summary))
@@ -126,6 +157,16 @@ class Outcomes:
 def _own_finding(run: Run, name: str) -> Finding:
     finding = next(finding for finding in own_findings(run.evidence) if finding.id == name)
     return waive(finding, run.contract, run.evidence)
+
+
+def _raise_what_was_swallowed(item: pytest.Item) -> None:
+    """A test that ran to its end has not passed if a subtest failed, or if a request of its was never sent."""
+    if swallowed := _stop_of(item) or item.stash.get(_FAILED_SUBTEST, None):
+        raise swallowed
+
+
+def _stop_of(item: pytest.Item) -> Stopped | None:
+    return item.stash[GATE].stopped if GATE in item.stash else None
 
 
 def _stop_behind(error: BaseException | None) -> Stopped | None:
