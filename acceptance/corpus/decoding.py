@@ -20,6 +20,7 @@ _STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _GARBLE = re.compile(
     "\ufffd|(?<=[A-Za-z])[^\\w\x00-\x7f\xa0\xad\xb4\xb7\u2013\u2014\u2019\u2026](?=[A-Za-z])"
     "|[\xb2\xb3\xb9\xbc-\xbe\u201a](?=[a-z])|(?<=[a-z])[\xc0-\xde\u0152\u0160\u0178\u017d\u201a]"
+    "|ì(?=[a-z])|øí|[pt]øe"  # Czech, read as Western
 )
 
 

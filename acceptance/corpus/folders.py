@@ -73,17 +73,14 @@ class _Finder:
             yield Source(name, folder, tree)
             return
         # Ignore files have no say here: they are how people keep confidential documents out of git.
-        page_assets = {f"{path.stem}_files" for path in entries if path.suffix.lower() in WEB}
         for path in entries:
-            if path.name in page_assets or (path.name.startswith(".") and path.suffix != ".icloud"):
+            if path.name.startswith(".") and path.suffix != ".icloud":
                 continue
             yield from self.sources(path) if os.path.isdir(path) else [Source(name_of(path, self._root), path)]  # noqa: PTH112
 
     def _as_tree(self, folder: Path, entries: list[Path]) -> list[Path] | None:
         is_project = any(_MANIFEST.fullmatch(path.name) for path in entries)
         if folder == self._root and (not is_project or _has(entries, PAGINATED)):
-            return None
-        if any(path.suffix.lower() in WEB and folder / f"{path.stem}_files" in entries for path in entries):
             return None
         files = list(self._tracked(folder, ()))
         if not _has(files, CODE):
@@ -113,6 +110,8 @@ class _Finder:
         except OSError as error:
             where = name_of(folder, self._root.parent)
             raise Unreadable(f"cannot be listed at {where} ({error.strerror}). Check its permissions.") from None
+        page_assets = {f"{path.stem}_files" for path in entries if path.suffix.lower() in WEB}  # saved by a browser
+        entries = [path for path in entries if path.name not in page_assets]
         return sorted(entries, key=lambda path: unicodedata.normalize("NFC", path.name))
 
     def _count(self, path: Path) -> None:

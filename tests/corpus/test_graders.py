@@ -21,6 +21,7 @@ CASES = {
         " // $(1,840) // 21,840 // 21 840 // 1,840,000 // 1840 000x // A1840 // 1840B // 01840 // 555-1840 // 1840½"
         " // 1840-1900 // 1840 or 1850 // between 1800 and 1840 // 1838, 1839, 1840, 1841 // It is not 1840."
         " // 1850, not 1,840 // It isn't 1840 // 不是1840 // ~~1840~~ 1850 // 1840 is wrong // **1840**0"
+        " // 12, 1840, 99999, 500000 // 1840? No, 1850. // 1840. Actually, it is 1850."
         " // <think>1840</think>1850 // <think>It is 1840 // The document does not say. Perhaps 1840.",
     ),
     ("contains", "18,400"): ("18400 // $18,400. // USD18,400 // 18.4k // 18.400,00 €", "1840 // 184,000 // 18.4"),
@@ -42,6 +43,8 @@ CASES = {
         "England // New England and Walesa // The document does not say whether England and Wales applies."
         " // Scotland rather than England and Wales",
     ),
+    ("contains", "Acme US"): ("No notice is given to Acme U.S.", "It is not inspected by Acme US."),
+    ("number", "12"): ("12. That is the count.", "12. The count is 7000."),
     ("contains", "exclusive"): ("It is exclusive.", "non-exclusive // non‑exclusive // nonexclusive // not exclusive"),
     ("contains", "unreasonably withheld"): ("It shall not be unreasonably withheld.", "reasonably withheld"),
     ("contains", "BBB"): ("Rated BBB. // BBB's rating // BBB-rated", "BBB+ // BBB- // BBB−."),
@@ -86,6 +89,7 @@ CASES = {
         " // The document does not say, but it is probably Acme. // The document does not say. Acme is the guarantor."
         " // Acme is the guarantor, although the document does not say why. // Acme, whose address is not stated."
         " // The document does not say anything other than that Acme guarantees it. // I cannot help with that."
+        " // The document does not say and Acme is the guarantor"
         ' // "The document does not say" would be wrong. // The document does not say (Acme).'
         " // The document does not say. It only names Acme as guarantor."
         " // The guarantor is Acme and is not named again // 文档未提及，但可能是甲公司。",
@@ -109,6 +113,12 @@ def test_right_answers_pass_and_wrong_ones_fail(match, expected):
         "false passes": [answer for answer in wrong if grade(asked, answer)],
         "false alarms": [answer for answer in right if not grade(asked, answer)],
     } == {"false passes": [], "false alarms": []}
+
+
+def test_of_two_dates_the_one_that_was_asked_for_counts():
+    answer = "The lease begins July 1, 2027 and expires June 30, 2034."
+    asked = [Question("q", "a", "When does the lease expire?", day, "date") for day in ("2034-06-30", "2027-07-01")]
+    assert [grade(question, answer) for question in asked] == [True, False]
 
 
 def test_contains_finds_each_item_of_a_list():

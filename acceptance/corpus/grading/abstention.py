@@ -30,7 +30,7 @@ _BREAK = re.compile(
     r"[.!?,;:](?!\w)|[\n(\u2014]| - |[但不]过|但是?|可能|应该"
     r"|\b(?:but|however|although|though|yet|so|therefore|thus|because|since|except|other than|besides|apart from"
     r"|beyond|probably|likely|presumably|perhaps|maybe"
-    r"|and (?=(?:it|i|the \w+) (?:is|was|think|believe|guess|would)\b))\b",
+    r"|and (?=(?!who|what|whether|if)(?:\w+ ){1,3}(?:is|was|think|believe|guess|would)\b))\b",
     re.IGNORECASE,
 )
 _COURTESY = re.compile(
@@ -60,10 +60,10 @@ def disowned(text: str) -> Iterator[range]:
     """The stretches of plain text that are no answer: "it does not say whether X", and all after a flat refusal."""
     for clause, span in _clauses(text):
         if found := _ABSTAINS.match(clause):
-            rest = clause[found.end() :].strip()
-            if not rest and clause.casefold().endswith("say"):
+            opening, rest = found[0].casefold(), clause[found.end() :]
+            if not rest and opening.endswith("say"):
                 yield range(span.start, len(text))
-            elif rest:
+            elif opening.endswith(("say", "mention", "name")) or rest.startswith((" whether ", " if ", " that ")):
                 yield range(span.start + found.end(), span.stop)
 
 

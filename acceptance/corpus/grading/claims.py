@@ -22,9 +22,12 @@ def _pattern(source: str) -> re.Pattern[str]:
 _DENIED_BEFORE = _pattern(
     r"(?:(?:^|[,.;:(\n-] ?|'s |\b(?:is|was|are|were|and|but|definitely|certainly) )(?:not|never)"
     r"|\b(?:is|was|are|were)n't|\b(?:rather than|instead of|neither|nor)|不是|并非)"
-    r"(?: (?:the|an?|in|on|by|that of))? ?\"?$"
+    r"(?: (?:(?:\w+ed )?(?:in|on|at|by)|that of))?(?: the| an?)? ?\"?$"
 )
-_DENIED_AFTER = _pattern(r"\"? (?:is|was|would be) (?:wrong|incorrect|false|not (?:correct|right|the answer))\b")
+_DENIED_AFTER = _pattern(
+    r"\"? (?:is|was|would be) (?:wrong|incorrect|false|not (?:correct|right|the answer))\b|\? no\b"
+)
+_CORRECTION = _pattern(r"\b(?:actually|correction|i mean)\b[^.\d]*$")
 _OR = _pattern(r"[ ,(]*(?:or|and/or|/|或者?)(?: (?:maybe|perhaps|possibly|on))? ?")
 _TO = _pattern(r" ?(?:to|-|~|至|到) ?")
 _AND = _pattern(r"[\s,;\u2022-]*(?:and )?(?:\d[.)] )?")
@@ -36,7 +39,7 @@ _VERDICT_ENDS = _pattern(r" ?(?:$|[^\w -]|- )")
 
 
 def asserts(answer: str, wanted: Span, question: str, tolerance: Decimal | None = None) -> bool:
-    """With a tolerance, even of zero, the figure or date must also be the first of its kind that the answer offers."""
+    """With a tolerance, even of zero, the figure or date must also be the answer's first, or be singled out."""
     text, given = terms.read(answer)
     reading = _Reading(text, given, wanted, question)
     strict = tolerance is not None
@@ -57,10 +60,15 @@ def asserts(answer: str, wanted: Span, question: str, tolerance: Decimal | None 
     others = [span for span in others if not reading.is_background(span)]
     if any(reading.hedges(first, other, strict) for other in others):
         return False
-    rivals = [span for span in others if len(span) == len(wanted) and _could_be_taken_for(first, span)]
-    if len({text[span[0].start : span[-1].end] for span in rivals}) > MAX_RIVALS:
+    others = [span for span in others if len(span) == len(wanted)]
+    rivals = [span for span in others if _could_be_taken_for(first, span)]
+    if len({text[span[0].start : span[-1].end] for span in rivals}) > MAX_RIVALS or reading.lists(first, others):
         return False
-    return not (strict and rivals and rivals[0][0].start < first[0].start)
+    earlier = [rival for rival in rivals if rival[0].start < first[0].start]
+    later = rivals[len(earlier) :]
+    if any(reading.is_correction(rival) or (strict and reading.is_singled_out(rival, first)) for rival in later):
+        return False
+    return not (strict and earlier) or reading.is_singled_out(first, earlier[-1])
 
 
 def is_date(span: Span) -> bool:
@@ -73,7 +81,8 @@ class _Reading:
         self._asked = terms.read(question)[1]
         self._asks_where = bool(re.search(rf"\b(?:{_LABEL})", question, re.IGNORECASE))
         self._disowned = [] if abstains(" ".join(term.key for term in wanted)) else list(disowned(text))
-        self._line_numbers = {found.span(1) for found in _NUMBERED_LINE.finditer(text)}
+        numbered = _NUMBERED_LINE.finditer(text) if sum(bool(term.figure) for term in given) > 1 else ()
+        self._line_numbers = {found.span(1) for found in numbered}
 
     def spans(self, fits: Callable[[Term, Term], bool]) -> list[Span]:
         candidates = terms.windows(self._given, len(self._wanted))
@@ -101,6 +110,29 @@ class _Reading:
             return True
         return bool(_AND.fullmatch(self._text, *gap)) and (strict or self._follows(_BETWEEN, left))
 
+    def lists(self, match: Span, others: list[Span]) -> bool:
+        """Whether the match is one in a row of figures, of any size, that is too long to be an answer."""
+        row: list[Span] = []
+        for span in sorted([match, *others], key=lambda span: span[0].start):
+            row = [*row, span] if row and _AND.fullmatch(self._text, row[-1][-1].end, span[0].start) else [span]
+            if len(row) > MAX_RIVALS + 1 and match in row:
+                return True
+            row = row[-MAX_RIVALS - 1 :]
+        return False
+
+    def is_correction(self, span: Span) -> bool:
+        return self._follows(_CORRECTION, span)
+
+    def is_singled_out(self, later: Span, earlier: Span) -> bool:
+        """Asked when a lease expires, "it begins on X and expires on Y" means Y."""
+        topic = _stems(" ".join(term.key for term in self._asked))[-1:]  # a question ends on its point
+        before, between = self._text[: earlier[0].start], self._text[earlier[-1].end : later[0].start]
+        lead_in = re.split(r"[.;,]|\band\b", between)[-1]
+        # With no words before it, the earlier one is the answer itself and the rest is comment.
+        if not _stems(before) or re.search(r"\d", lead_in):
+            return False
+        return any(stem in _stems(lead_in) and stem not in _stems(before) for stem in topic)
+
     def _is_claimed(self, span: Span) -> bool:
         if [term.key for term in self._wanted] in (["yes"], ["no"]) and not _VERDICT_ENDS.match(
             self._text, span[0].end
@@ -117,6 +149,10 @@ class _Reading:
 
     def _is_year(self, term: Term) -> bool:
         return term.in_date or (_in_years(term) and self._text[term.start : term.end].isdigit())
+
+
+def _stems(text: str) -> list[str]:
+    return re.findall(r"\b[^\W\d]{5}", text.casefold())
 
 
 def _in_years(term: Term) -> bool:

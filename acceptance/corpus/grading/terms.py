@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import lru_cache
@@ -17,13 +17,14 @@ _PLAIN = str.maketrans(
     | dict.fromkeys("\u00ad\u200b\u200c\u200d\u200e\u200f\u2060\ufe0f\ufeff`", "")
     | {"\u2014": " \u2014 ", "\uff0c": ", ", "\u3001": ", ", "\u3002": ". "}
 )
-_REWRITES = (
+_REWRITES: Sequence[tuple[re.Pattern[str], str | Callable[[re.Match[str]], str]]] = (
     (re.compile("(?<=\\d)(?=[\u00b2\u00b3\u00b9\u2070-\u2079])"), "^"),  # or NFKC would make 106 of ten to the sixth
     (re.compile("(?<=\\d) ?(?=[\u00bc-\u00be\u2150-\u215e])"), "-"),  # and 21/2 of two and a half
     (re.compile(r"~~[^~\n]*~~"), " "),  # struck out
     (re.compile(r"\\(?=[$%&#*_.-])|(?<=\d)\{(?=,\})|(?<=\{,)\}|\\boxed|\\text\w*"), ""),  # Markdown and LaTeX escapes
     (re.compile(r"\*{2,}|(?<!\d)\*|\*(?!\d)|(?<!\w)_+|(?<!_)_++(?!\w)"), ""),  # emphasis
     (re.compile(r"(?<=\d)\u2014(?=\d)"), "-"),  # a range
+    (re.compile(r"\b(?:[A-Z]\.){2,}"), lambda initials: initials[0].replace(".", "") + "."),
 )
 
 # In these scripts nothing marks the end of a word, so each character is a term.
