@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,9 +36,15 @@ class Corpus:
 
 
 def load_corpus(
-    documents: Path, questions: Path | None = None, system_prompt: Path | None = None, cache: Path | None = None
+    documents: Path,
+    questions: Path | None = None,
+    system_prompt: Path | None = None,
+    cache: Path | None = None,
+    *,
+    skip: Iterable[Path] = (),
 ) -> Corpus:
-    own_files = [path for path in (questions, system_prompt) if path]
+    """`skip` names what may lie in the documents folder but is no document, such as the reports."""
+    own_files = [path for path in (questions, system_prompt, *skip) if path]
     loaded = load_documents(documents, cache, skip=own_files)
     return Corpus(
         loaded,

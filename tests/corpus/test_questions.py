@@ -184,7 +184,8 @@ def test_each_sample_question_is_answered_by_copying_one_line():
 
 def test_prompts_share_all_but_the_question(tmp_path):
     write(tmp_path, {"a.md": "Terms", "prompt.txt": "Be terse.\n", "q.csv": HEADER + ",One?,1\n,Two?,2"})
-    corpus = load_corpus(tmp_path, tmp_path / "q.csv", tmp_path / "prompt.txt")
+    reports = write(tmp_path / "reports", {"run/report.html": "Rejected"})
+    corpus = load_corpus(tmp_path, tmp_path / "q.csv", tmp_path / "prompt.txt", skip=[reports])
     (document,) = corpus.documents
     one, two = (question_messages(document, question.text, corpus.system_prompt) for question in corpus.questions)
     assert one[0] == two[0] == {"role": "system", "content": "Be terse."}
