@@ -37,12 +37,14 @@ class _Topic(pytest.Module):
 class Collection:
     def __init__(self, contracts: Sequence[Contract]) -> None:
         self._contracts = contracts
+        self._documents = {c.path(c.documents).resolve() for c in contracts if c.documents}
         self._clauses = {contract.provider_name: clauses_of(contract) for contract in contracts}
         self._topics = [topic for topic in TOPICS if any(topic in contract.topics for contract in contracts)]
         self.subjects: list[Subject] = []  # of every test, selected or not
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
-        return True if collection_path == _CHECKS else None
+        """A source tree among the documents is to be read, not run."""
+        return True if collection_path == _CHECKS or collection_path.resolve() in self._documents else None
 
     @pytest.hookimpl(trylast=True)
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:

@@ -1,0 +1,162 @@
+"""`acceptance plan`: what a run will send and cost. It needs no key, and asks no provider anything."""
+
+import argparse
+import json
+import sys
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from acceptance.checks.contract import Contract
+from acceptance.checks.probing import Outlook
+from acceptance.corpus.tokens import ESTIMATE, Tokenizer, load_tokenizer
+from acceptance.endpoint.screening import printable
+from acceptance.errors import SetupError
+from acceptance.evidence import FORMAT
+from acceptance.journal import PRIVATE
+from acceptance.runner.forecast import DECODE_TOKENS_PER_S, PREFILL_TOKENS_PER_S, Forecast, Outlay, forecast
+from acceptance.runner.loading import load_contracts
+from acceptance.runner.materials import outlooks_of
+from acceptance.runner.pytest_settings import find_contract
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--criteria", type=Path, metavar="FILE", help="the contract (default: as for pytest)")
+    parser.add_argument("--provider", metavar="NAME", action="append", default=[], help="only this one (repeatable)")
+    parser.add_argument("--profile", metavar="NAME", help="signoff (the default) or nightly")
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument("--show", metavar="DOCUMENT", help="print this document's text as the model will get it")
+    instead.add_argument("--json", action="store_true", help="print the plan as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    path, home = find_contract(args.criteria)
+    contracts = load_contracts(path, args.provider)
+    if args.show:
+        _show(contracts[0], args.show, home)
+        return 0
+    outlooks = zip(contracts, _read(contracts, home), strict=True)
+    forecasts = [forecast(replace(read, contract=c, tokenizer=_tokenizer(c))) for c, read in outlooks]
+    if args.json:
+        providers = [each.model_dump(mode="json") for each in forecasts]
+        print(json.dumps({"format": FORMAT, "name": contracts[0].name, "providers": providers}, indent=2))
+    else:
+        _print(contracts[0].name, forecasts)
+    if refusals := [each.over_budget for each in forecasts if each.over_budget]:
+        sys.stdout.flush()
+        raise SetupError("\n".join(refusals))
+    return 0
+
+
+def _read(contracts: list[Contract], home: Path) -> list[Outlook]:
+    """Without their tokenizers. It shares the runs' cache of extracted text if there is one, and else leaves none."""
+    bare = [c.model_copy(update={"provider": c.provider.model_copy(update={"tokenizer": None})}) for c in contracts]
+    reports = home / "reports"
+    with TemporaryDirectory() as scratch:
+        return outlooks_of(bare, reports if (reports / PRIVATE).is_dir() else Path(scratch))
+
+
+def _tokenizer(contract: Contract) -> Tokenizer:
+    if not contract.provider.tokenizer:
+        return ESTIMATE
+    try:
+        tokenizer = load_tokenizer(contract.provider.tokenizer, contract.base)
+    except SetupError as mistake:
+        if "could not be downloaded" not in str(mistake):
+            raise
+        print(f"WARNING: The counts are estimates, and a run would not start. {mistake}", file=sys.stderr)
+        return ESTIMATE
+    return replace(tokenizer, count=cache(tokenizer.count))
+
+
+def _show(contract: Contract, name: str, home: Path) -> None:
+    if not contract.documents:
+        raise SetupError("The contract names no documents. Add `documents` at the top of the file.")
+    documents_alone = contract.model_copy(update={"synthetic_only": False, "questions": None})
+    text = _read([documents_alone], home)[0].corpus.document(name).text
+    if sys.stdout.isatty():  # a document can hold a terminal's control codes
+        text = "\n".join(printable(line.expandtabs()) for line in text.split("\n"))
+    sys.stdout.flush()
+    sys.stdout.buffer.write(f"{text}\n".encode(errors="replace"))
+
+
+def _print(name: str, forecasts: list[Forecast]) -> None:
+    console = Console(highlight=False, markup=False, emoji=False)
+    if not console.is_terminal:
+        console.width = max(console.width, 140)
+    shown = set()
+    for each in forecasts:
+        simulated = " (SIMULATED)" if each.simulated else ""
+        console.print(Text(f"\n{printable(name)}: {each.provider}, {printable(each.model)}{simulated}\n", "bold"))
+        if each.documents and each.documents not in shown:
+            shown.add(each.documents)
+            _print_documents(console, each)
+        for destination in each.destinations:
+            console.print(f"{destination.host} gets {destination.gets}.", soft_wrap=True)
+        _print_topics(console, each)
+
+
+def _print_documents(console: Console, plan: Forecast) -> None:
+    table = _table("Document", "Pages", "Tokens", "Questions", "Common to its prompts")
+    for size in plan.documents:
+        common = "" if size.common_share is None else f"{min(size.common_share, 0.9999):.2%}"
+        pages = f"{size.pages:,}" if size.pages else ""
+        table.add_row(printable(size.name), pages, f"{size.tokens:,}", f"{size.questions:,}", common)
+    console.print(table)
+    counted = f"exact, by {plan.tokenizer}" if plan.exact else "estimated"
+    console.print(
+        f"\nThe longest has {plan.longest_tokens:,} tokens, and the median {plan.median_tokens:,}. "
+        f"Counts are {counted}."
+    )
+    for size in plan.documents:
+        for note in size.notes:
+            console.print(Text(printable(f"{size.name}: {note}"), "yellow"), soft_wrap=True)
+    console.print()
+
+
+def _print_topics(console: Console, plan: Forecast) -> None:
+    table = _table("Topic", "Requests", "Input tokens", "Of which cached", "Output tokens", "Cost", "Time")
+    for topic in plan.topics:
+        if topic.shares_with and not topic.requests:
+            table.add_row(f"{topic.topic} (with {', '.join(topic.shares_with)})")
+        else:
+            table.add_row(topic.topic, *_cells(topic))
+    table.add_row("total", *_cells(plan.total), style="bold")
+    console.print("", table, "")
+    tokens, budget = plan.total.input_tokens + plan.total.output_tokens, plan.budget
+    money = (
+        f" and ${budget.max_usd:,.2f}" if plan.total.usd is not None else "; without prices, no cap in dollars binds"
+    )
+    console.print(f"That is about {tokens:,} tokens, of a budget of {budget.max_tokens:,}{money}.", soft_wrap=True)
+    if not plan.simulated:
+        console.print(
+            f"Times are rough: a request is taken to read {PREFILL_TOKENS_PER_S:,} tokens a second, "
+            f"and to write {DECODE_TOKENS_PER_S}.",
+            soft_wrap=True,
+        )
+
+
+def _cells(outlay: Outlay) -> list[str]:
+    counts = (outlay.requests, outlay.input_tokens, outlay.cached_tokens, outlay.output_tokens)
+    money = "" if outlay.usd is None else f"${outlay.usd:,.2f}"
+    return [*(f"{count:,}" for count in counts), money, _duration(outlay.seconds)]
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s" if seconds >= 1 else "<1 s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"
+
+
+def _table(first: str, *figures: str) -> Table:
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
+    table.add_column(first, overflow="fold")
+    for heading in figures:
+        table.add_column(heading, justify="right", overflow="fold")
+    return table
