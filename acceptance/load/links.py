@@ -1,0 +1,131 @@
+"""The driver's line to a worker: a child process, or the same child of an actor on a Ray cluster."""
+
+import asyncio
+import sys
+from collections.abc import AsyncIterator
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from typing import Any, Protocol
+
+from acceptance.errors import SetupError
+from acceptance.load.messages import read_frame
+
+_PLACEMENT_S = 120
+
+
+class Link(Protocol):
+    def send(self, frame: bytes) -> None: ...
+
+    async def receive(self) -> list[bytes]:
+        """Some frames. An empty one means that the worker has gone."""
+
+    async def close(self) -> None: ...
+
+
+class ProcessLink:
+    async def start(self) -> None:
+        pipe = asyncio.subprocess.PIPE
+        # In a session of its own, so that Ctrl-C reaches only the driver, which then collects what was in flight.
+        self._child = await asyncio.create_subprocess_exec(
+            sys.executable, "-P", "-m", "acceptance.load.worker", stdin=pipe, stdout=pipe, start_new_session=True
+        )
+
+    def send(self, frame: bytes) -> None:
+        assert self._child.stdin
+        if not self._child.stdin.is_closing():
+            self._child.stdin.write(frame)
+
+    async def receive(self) -> list[bytes]:
+        assert self._child.stdout
+        return [await read_frame(self._child.stdout)]
+
+    async def close(self) -> None:
+        with suppress(ProcessLookupError):
+            self._child.kill()
+        await self._child.communicate(b"")
+
+
+class Relay:
+    """The Ray actor. Ray's own threads would disturb the clock, so the worker is a process apart here too."""
+
+    async def start(self) -> None:
+        self._link, self._frames = ProcessLink(), asyncio.Queue[bytes]()
+        await self._link.start()
+        self._reading = asyncio.create_task(self._read())
+
+    async def send(self, frames: list[bytes]) -> None:
+        self._link.send(b"".join(frames))
+
+    async def receive(self) -> list[bytes]:
+        return [await self._frames.get(), *(self._frames.get_nowait() for _ in range(self._frames.qsize()))]
+
+    async def _read(self) -> None:
+        while frame := (await self._link.receive())[0]:
+            self._frames.put_nowait(frame)
+        self._frames.put_nowait(b"")
+
+
+class RayLink:
+    def __init__(self, ray: Any) -> None:
+        self._ray, self._unsent = ray, asyncio.Queue[bytes]()
+        self._actor = ray.remote(Relay).options(num_cpus=1, scheduling_strategy="SPREAD").remote()
+        self._sending: asyncio.Task[None] | None = None
+
+    async def start(self) -> None:
+        try:
+            await asyncio.wait_for(self._actor.start.remote(), _PLACEMENT_S)
+        except (TimeoutError, self._ray.exceptions.RayError) as error:
+            raise SetupError(
+                f"The Ray cluster did not start a worker ({type(error).__name__}). Each needs a free CPU, on a node "
+                "with this version of endpoint-acceptance installed."
+            ) from None
+        self._sending = asyncio.create_task(self._send_in_order())
+
+    def send(self, frame: bytes) -> None:
+        self._unsent.put_nowait(frame)
+
+    async def receive(self) -> list[bytes]:
+        try:
+            return list(await self._actor.receive.remote())
+        except self._ray.exceptions.RayError:
+            return [b""]
+
+    async def close(self) -> None:
+        if self._sending:
+            self._sending.cancel()
+        self._ray.kill(self._actor)  # the worker ends when its input does
+
+    async def _send_in_order(self) -> None:
+        """Ray keeps no order among the calls to an asynchronous actor."""
+        with suppress(self._ray.exceptions.RayError):
+            while True:
+                frames = [await self._unsent.get(), *(self._unsent.get_nowait() for _ in range(self._unsent.qsize()))]
+                await self._actor.send.remote(frames)
+
+
+@asynccontextmanager
+async def linked(count: int, ray_address: str | None) -> AsyncIterator[list[Link]]:
+    async with AsyncExitStack() as stack:
+        links: list[Link] = []
+        for _ in range(count):
+            link = RayLink(join_cluster(ray_address)) if ray_address else ProcessLink()
+            if isinstance(link, RayLink):
+                stack.push_async_callback(link.close)
+                await link.start()
+            else:
+                await link.start()
+                stack.push_async_callback(link.close)
+            links.append(link)
+        yield links
+
+
+def join_cluster(address: str) -> Any:
+    try:
+        import ray
+    except ImportError:
+        raise SetupError("A Ray address needs Ray. Run `pip install 'endpoint-acceptance[ray]'`.") from None
+    if not ray.is_initialized():
+        try:
+            ray.init(address=address, log_to_driver=False, logging_level="ERROR")
+        except (ConnectionError, ValueError, RuntimeError) as error:
+            raise SetupError(f"The Ray cluster at {address} cannot be joined ({error}). Check the address.") from None
+    return ray

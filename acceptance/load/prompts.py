@@ -1,0 +1,67 @@
+"""Turns a document and its questions into any number of requests, no two alike."""
+
+import random
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import msgspec
+
+from acceptance.corpus.documents import Document
+from acceptance.corpus.prompts import question_messages
+from acceptance.endpoint.endpoint import Endpoint
+from acceptance.endpoint.request import Request
+from acceptance.load.messages import Order, Stencil
+
+OPEN_QUESTION = "Write a very long essay on this document, going through it in great detail. Do not stop early."
+
+
+@dataclass(frozen=True)
+class Prompt:
+    """A cold prompt opens with a fresh reference each time. A warm one keeps its opening, and varies after the text."""
+
+    stencil: Stencil
+    questions: tuple[str, ...] = field(repr=False)
+    opening: str | None  # None when cold
+    tokens: int  # by the endpoint's count where it gives one, else estimated
+
+    @classmethod
+    def of(
+        cls,
+        endpoint: Endpoint,
+        document: Document,
+        questions: tuple[str, ...],
+        system_prompt: str | None,
+        tokens: int,
+        warm: bool,
+        chance: random.Random,
+        **options: Any,
+    ) -> "Prompt":
+        """`options` are those of Endpoint.request."""
+        gap, opening = f"{chance.getrandbits(128):032x}", _reference(chance) if warm else None
+        affinity = f"{chance.getrandbits(64):016x}" if warm else None
+        request = endpoint.request(question_messages(document, gap, system_prompt, gap), affinity=affinity, **options)
+        before, between, after = request.body.split(gap.encode())
+        return cls(Stencil(replace(request, body=b""), (before, between, after)), questions, opening, tokens)
+
+    def counted(self, tokens: int) -> "Prompt":
+        """With the endpoint's own count, which keeps reservations close to the truth."""
+        longest = max(len(question.encode()) for question in self.questions) if len(self.questions) > 1 else 0
+        request = replace(self.stencil.request, input_tokens=tokens + longest)
+        return replace(self, stencil=replace(self.stencil, request=request), tokens=tokens)
+
+    def order(self, number: int, index: int, turn: int, chance: random.Random, due_s: float | None = None) -> Order:
+        question, reference = self.questions[turn % len(self.questions)], _reference(chance)
+        if self.opening:  # or a host could serve the whole of a repeated question from its cache
+            question = f"{reference}\n\n{question}"
+        return Order(number, index, _in_json(self.opening or reference), _in_json(question), due_s)
+
+    def request(self, turn: int, chance: random.Random) -> Request:
+        return self.stencil.filled(self.order(0, 0, turn, chance))
+
+
+def _reference(chance: random.Random) -> str:
+    return f"{chance.getrandbits(48):012x}."
+
+
+def _in_json(text: str) -> bytes:
+    return msgspec.json.encode(text)[1:-1]

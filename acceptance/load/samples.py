@@ -1,0 +1,119 @@
+"""Each timed request as one row of numbers. This is where the metrics are defined."""
+
+import math
+from array import array
+from collections.abc import Iterable
+from typing import NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+from acceptance.evidence import Exchange, Failure, Record
+
+TIMED, WARMUP = "timed", "warmup"  # steps of a probe
+FAILURES: tuple[str, ...] = ("", "empty_reply", *get_args(Failure))
+
+# No model decodes this fast for one user. The second limit is for a burst that a network spread over a few round trips.
+_BURST_MS_PER_TOKEN = 0.1
+_SPREAD_BURST_MS_PER_TOKEN, _SPREAD_BURST_SHARE = 1.0, 0.02
+
+Table = NDArray[np.void]  # a column for each field of Sample
+
+
+class Sized(Record):
+    """The facts of a timed exchange. A failed one has no usage, and still belongs to a prompt size."""
+
+    prompt_tokens: int
+
+
+class Sample(NamedTuple):
+    """Times are in milliseconds. NaN is "cannot be told", and infinity is "never came"."""
+
+    start_s: float
+    took: float  # to its end, good or bad
+    failure: float  # an index into FAILURES
+    ttft: float
+    first_answer: float
+    tpot: float
+    e2e: float
+    longest_stall: float
+    connect: float
+    upload: float
+    lag: float
+    decoded: float  # the tokens that TPOT is spread over
+    size: float
+    prompt: float
+    cached: float
+    output: float
+    chunks: float
+    stopped_short: float
+
+    @classmethod
+    def of(cls, exchange: Exchange) -> "Sample":
+        timing, usage, cut_off = exchange.timing, exchange.usage, exchange.finish_reason == "length"
+        failure = exchange.failure or ("" if timing.chunks or (cut_off and usage.completion != 0) else "empty_reply")
+        decoded = _decoded(exchange)
+        first_answer = _known(timing.first_answer_ms, math.nan if cut_off else math.inf)
+        times = (_known(timing.ttft_ms), first_answer, _tpot(exchange, decoded), timing.e2e_ms)
+        return cls(
+            exchange.started.timestamp(),
+            timing.e2e_ms,
+            FAILURES.index(failure),
+            *((math.inf, math.inf, math.inf, math.inf) if failure else times),
+            longest_stall=math.nan if failure else _known(timing.longest_stall_ms),
+            connect=_known(timing.connect_ms),
+            upload=_known(timing.upload_ms),
+            lag=_known(timing.lag_ms),
+            decoded=decoded,
+            size=exchange.facts["prompt_tokens"],
+            prompt=_known(usage.prompt),
+            cached=_known(usage.cached),
+            output=_known(usage.completion),
+            chunks=timing.chunks,
+            stopped_short=not failure and not cut_off and (usage.completion or 0) < exchange.output_limit,
+        )
+
+
+class Samples:
+    """Packed, at 144 bytes a request."""
+
+    def __init__(self, exchanges: Iterable[Exchange] = ()) -> None:
+        self._numbers = array("d")
+        for exchange in exchanges:
+            self.add(exchange)
+
+    def add(self, exchange: Exchange) -> None:
+        if exchange.failure != "interrupted":  # we left, which says nothing of the host
+            self._numbers.extend(Sample.of(exchange))
+
+    def table(self) -> Table:
+        """In the order of adding. Nothing can be added while it is in use."""
+        return np.frombuffer(self._numbers, np.dtype([(name, np.float64) for name in Sample._fields]))
+
+
+def is_warm(table: Table) -> NDArray[np.bool_]:
+    return np.greater_equal(table["cached"], table["prompt"] / 2)
+
+
+def _decoded(exchange: Exchange) -> float:
+    """The tokens that came after the first chunk. Counting any others would flatter the host."""
+    timing, usage = exchange.timing, exchange.usage
+    if not usage.completion:
+        return math.nan
+    hidden = 0 if exchange.reasoning_chars else usage.reasoning or 0
+    tokens, chars = usage.completion - hidden, exchange.answer_chars + exchange.reasoning_chars
+    by_length = round(tokens * timing.first_chunk_chars / chars) if chars else 1
+    return tokens - max(1, min(by_length, tokens - timing.chunks + 1))
+
+
+def _tpot(exchange: Exchange, decoded: float) -> float:
+    timing = exchange.timing
+    if timing.ttft_ms is None or timing.last_token_ms is None or not decoded > 0:
+        return math.nan
+    spread = timing.last_token_ms - timing.ttft_ms
+    fastest = _SPREAD_BURST_MS_PER_TOKEN if spread < _SPREAD_BURST_SHARE * timing.e2e_ms else _BURST_MS_PER_TOKEN
+    return spread / decoded if spread / decoded >= fastest else math.nan
+
+
+def _known(value: float | None, otherwise: float = math.nan) -> float:
+    return otherwise if value is None else value

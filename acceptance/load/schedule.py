@@ -1,0 +1,48 @@
+"""How much load, and when each request is due."""
+
+import math
+import os
+import random
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from acceptance.load.messages import Order
+from acceptance.load.prompts import Prompt
+
+_STREAMS_PER_WORKER = 512
+_RATE_PER_WORKER = 200
+
+
+@dataclass(frozen=True)
+class Load:
+    requests: int
+    concurrency: int | None = None  # users who each ask again as soon as they are answered
+    rate: float | None = None  # or Poisson arrivals a second
+    warmup: int = 0  # further requests that lead into the measured ones, with no pause between
+    workers: int | None = None
+    ray_address: str | None = None
+
+    @property
+    def total(self) -> int:
+        return self.warmup + self.requests
+
+    @property
+    def users(self) -> list[int]:
+        """For each worker. One core is left to the driver."""
+        streams = min(self.concurrency or self.total, self.total)
+        wanted = math.ceil(self.rate / _RATE_PER_WORKER if self.rate else streams / _STREAMS_PER_WORKER)
+        cores = wanted if self.ray_address else max(1, _cores() - 1)
+        workers = min(self.workers or min(wanted, cores), streams)
+        return [0 if self.rate else len(range(worker, streams, workers)) for worker in range(workers)]
+
+    def orders(self, prompts: Sequence[Prompt], chance: random.Random) -> Iterator[Order]:
+        """The prompts take turns."""
+        due_s = 0.0
+        for number in range(self.total):
+            turn, index = divmod(number, len(prompts))
+            yield prompts[index].order(number, index, turn, chance, due_s if self.rate else None)
+            due_s += chance.expovariate(self.rate) if self.rate else 0
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
