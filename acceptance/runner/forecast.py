@@ -11,6 +11,7 @@ from acceptance.endpoint.budget import Budget
 from acceptance.endpoint.provider import Provider
 from acceptance.errors import SetupError
 from acceptance.evidence import Record, Spend
+from acceptance.runner.odds import Odds, odds_of
 from acceptance.runner.plan import probes_for, rank, require_budget
 from acceptance.runner.preflight import PREFLIGHT_PROBE
 
@@ -58,6 +59,7 @@ class Forecast(Record):
     destinations: tuple[Destination, ...]
     topics: tuple[TopicOutlay, ...]
     total: Outlay
+    odds: tuple[Odds, ...]
     budget: Budget
     over_budget: str | None  # the refusal that a run would meet
 
@@ -81,6 +83,7 @@ def forecast(outlook: Outlook) -> Forecast:
         destinations=tuple(_destinations(outlook)),
         topics=tuple(_topics(outlook, clauses, costs)),
         total=_outlay(list(costs.values()), contract.provider),
+        odds=tuple(odds_of(outlook)),
         budget=contract.budget,
         over_budget=_refusal(outlook, probes),
     )
@@ -114,6 +117,8 @@ def _destinations(outlook: Outlook) -> Iterator[Destination]:
         parts += ["system prompt"] * bool(corpus.system_prompt)
         gets = f"{', '.join(parts)} and made-up text" + (", but no expected answer" if corpus.questions else "")
     yield Destination(host=_address(contract.provider), gets=gets)
+    for cluster in sorted({w.ray_address for w in (contract.latency or {}).values() if w.ray_address}):
+        yield Destination(host=f"The Ray cluster {cluster}", gets="the key, and the prompts of its timed workloads")
     if contract.answers and contract.answers.judge and (judged := for_the_judge(outlook)):
         budget = contract.answers.judge.budget
         yield Destination(

@@ -100,6 +100,8 @@ def _print(name: str, forecasts: list[Forecast]) -> None:
         for destination in each.destinations:
             console.print(f"{destination.host} gets {destination.gets}.", soft_wrap=True)
         _print_topics(console, each)
+        if each.odds:
+            _print_odds(console, each)
 
 
 def _print_documents(console: Console, plan: Forecast) -> None:
@@ -140,6 +142,22 @@ def _print_topics(console: Console, plan: Forecast) -> None:
             f"and to write {DECODE_TOKENS_PER_S}.",
             soft_wrap=True,
         )
+
+
+def _print_odds(console: Console, plan: Forecast) -> None:
+    table = _table("Clause", "Requests", "Misses allowed", "Odds at a quarter", "Odds at half")
+    for odds in plan.odds:
+        allowed = (
+            f"needs {odds.fewest_requests:,} requests" if odds.misses_allowed is None else f"{odds.misses_allowed:,}"
+        )
+        chances = (f"{min(chance, 0.99):.0%}" for chance in (odds.at_quarter, odds.at_half))
+        table.add_row(odds.clause, f"{odds.requests:,}", allowed, *chances)
+    console.print("", table, "")
+    console.print(
+        "The odds are those of a pass, for a host that misses a quarter or half as often as the clause allows. "
+        "More `requests` raise them.",
+        soft_wrap=True,
+    )
 
 
 def _cells(outlay: Outlay) -> list[str]:
