@@ -1,12 +1,13 @@
 """The driver's line to a worker: a child process, or the same child of an actor on a Ray cluster."""
 
 import asyncio
+import logging
 import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any, Protocol
 
-from acceptance.errors import SetupError
+from acceptance.errors import SetupError, Stopped
 from acceptance.load.messages import read_frame
 
 _PLACEMENT_S = 120
@@ -74,9 +75,10 @@ class RayLink:
         try:
             await asyncio.wait_for(self._actor.start.remote(), _PLACEMENT_S)
         except (TimeoutError, self._ray.exceptions.RayError) as error:
-            raise SetupError(
+            raise Stopped(
+                "client",
                 f"The Ray cluster did not start a worker ({type(error).__name__}). Each needs a free CPU, on a node "
-                "with this version of endpoint-acceptance installed."
+                "with this version of endpoint-acceptance installed.",
             ) from None
         self._sending = asyncio.create_task(self._send_in_order())
 
@@ -125,7 +127,7 @@ def join_cluster(address: str) -> Any:
         raise SetupError("A Ray address needs Ray. Run `pip install 'endpoint-acceptance[ray]'`.") from None
     if not ray.is_initialized():
         try:
-            ray.init(address=address, log_to_driver=False, logging_level="ERROR")
+            ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
         except (ConnectionError, ValueError, RuntimeError) as error:
             raise SetupError(f"The Ray cluster at {address} cannot be joined ({error}). Check the address.") from None
     return ray

@@ -92,7 +92,8 @@ class Samples:
 
 
 def is_warm(table: Table) -> NDArray[np.bool_]:
-    return np.greater_equal(table["cached"], table["prompt"] / 2)
+    warm: NDArray[np.bool_] = table["cached"] >= table["prompt"] / 2
+    return warm
 
 
 def _decoded(exchange: Exchange) -> float:

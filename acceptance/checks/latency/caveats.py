@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from acceptance.checks.latency.timed import Timed
 from acceptance.load.percentiles import p_clustered
 from acceptance.load.samples import Table, is_warm
-from acceptance.load.summary import held_concurrency
+from acceptance.load.summary import failures_by_kind, held_concurrency
 
 _TEMPLATE_TOKENS = 128  # a fresh prompt may hit this much
 _CACHEABLE_TOKENS = 256
@@ -33,7 +33,7 @@ def bars_to_passing(timed: Timed) -> Iterator[tuple[str, str]]:
         yield (
             "does_not_fit",
             f"The host refused {len(timed.unfit)} of the prompts, the shortest of about {min(timed.unfit):,} tokens, "
-            "so they went untimed. unfit.jsonl in the run's private folder names them; take them out or shorten them.",
+            "so they went untimed. Take them out or shorten them; an acceptance run names them in its private folder.",
         )
     users = conduct.concurrency or 0
     if conduct.requests < users:
@@ -58,6 +58,32 @@ def notes_on(timed: Timed, missed: NDArray[np.bool_], table: Table) -> Iterator[
     """`missed` goes row for row with `table`, the part of the run that a clause concerns."""
     if p_clustered(missed[np.argsort(table["start_s"], kind="stable")]) < _CLUSTERED:
         yield "The misses cluster in time, so requests were not independent and the confidence bound is optimistic."
+    yield from _conditions(timed, table)
+
+
+def remarks_on(timed: Timed) -> Iterator[str]:
+    """For a benchmark, which has figures to qualify and no verdict."""
+    table = timed.table
+    if kinds := failures_in_words(table):
+        yield f"Some requests failed, and are in none of the times: {kinds}."
+    yield from (reason for _, reason in bars_to_passing(timed))
+    if lukewarm := not_warm(timed, table):
+        yield lukewarm
+    if timed.workload.cache == "cold" and (hits := int(hit_the_cache(table).sum())):
+        yield f"{hits:,} of {len(table):,} requests hit the cache, though their prompts were fresh."
+    if unknown := int(np.isnan(table["tpot"]).sum()):
+        yield f"Decode speed is not measurable for {unknown:,} replies, which came in one burst or with no token count."
+    quick = table[np.isfinite(table["ttft"])]
+    if len(quick) and (lag := np.quantile(quick["lag"], 0.99)) > max(_IDLE_MS, np.quantile(quick["ttft"], 0.99) / 10):
+        yield f"This client may have added up to {lag:,.0f} ms at p99. Use a quieter machine, or more workers."
+    yield from _conditions(timed, table)
+
+
+def failures_in_words(table: Table) -> str:
+    return ", ".join(f"{count:,} {kind}" for kind, count in failures_by_kind(table).items())
+
+
+def _conditions(timed: Timed, table: Table) -> Iterator[str]:
     served = table[table["failure"] == 0]
     if len(served) and np.isnan(served["cached"]).all():
         how = "each prompt had a fresh opening" if timed.workload.cache == "cold" else "each prompt was primed twice"

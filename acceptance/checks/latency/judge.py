@@ -8,7 +8,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
-from acceptance.checks.latency.caveats import bars_to_passing, hit_the_cache, not_warm, notes_on
+from acceptance.checks.latency.caveats import bars_to_passing, failures_in_words, hit_the_cache, not_warm, notes_on
 from acceptance.checks.latency.terms import SPEED, Target
 from acceptance.checks.latency.timed import Timed
 from acceptance.evidence import Exchange
@@ -97,7 +97,7 @@ def judge_errors(timed: Timed, confidence: float) -> Outcome:
     table = timed.table
     failed, by_kind = table["failure"] > 0, failures_by_kind(table)
     measured = f"{failed.sum():,} of {len(table):,} failed"
-    kinds = ", ".join(f"{count:,} {kind}" for kind, count in by_kind.items())
+    kinds = failures_in_words(table)
     seen = f"{failed.sum():,} of {len(table):,} requests failed{f' ({kinds})' if kinds else ''}."
     bars = list(bars_to_passing(timed))
     outcome = _conclude(timed, table, failed, [], bars, timed.workload.allowed_errors, confidence, measured, seen)

@@ -7,6 +7,7 @@ from acceptance.checks.latency.terms import Workload
 from acceptance.checks.probing import Outlook, Prober
 from acceptance.corpus.documents import Document
 from acceptance.corpus.synthetic import synthetic_text
+from acceptance.endpoint.request import Request
 from acceptance.errors import Stopped
 from acceptance.evidence import Exchange, Record
 from acceptance.load.prompts import OPEN_QUESTION, Prompt
@@ -74,10 +75,13 @@ async def prepare(prober: Prober, workload: Workload) -> list[Prompt]:
 
 
 async def calibrate(prober: Prober, workload: Workload, chars: int) -> Exchange:
-    brief = workload.model_copy(update={"output_tokens": min(TINY_OUTPUT, workload.output_tokens)})
-    request = _made_up(prober, brief, chars, chars // 4).request(0, prober.random)
     prober.progress("sizing the prompts")
-    return (await prober.endpoint.ask(prober.name, CALIBRATE, request)).exchange
+    return (await prober.endpoint.ask(prober.name, CALIBRATE, yardstick(prober, workload, chars))).exchange
+
+
+def yardstick(prober: Prober, workload: Workload, chars: int, output_tokens: int = TINY_OUTPUT) -> Request:
+    brief = workload.model_copy(update={"output_tokens": min(output_tokens, workload.output_tokens)})
+    return _made_up(prober, brief, chars, chars // 4).request(0, prober.random)
 
 
 def synthetic_prompts(prober: Prober, workload: Workload, scale: Scale) -> list[Prompt]:
@@ -115,7 +119,7 @@ async def prime(prober: Prober, workload: Workload, prompts: list[Prompt]) -> li
         raise Stopped(
             "does_not_fit",
             f"No prompt of this workload was accepted: one of about {unfit[-1]:,} tokens, with an output limit of "
-            f"{workload.output_tokens:,}, got {exchange.ending}. The error is in the run's private folder. "
+            f"{workload.output_tokens:,}, got {exchange.ending}. "
             "Use shorter prompts, or mend the workload's output_tokens, reasoning_effort or ignore_eos.",
         )
     prober.note(Unfit(tokens=unfit))

@@ -7,7 +7,6 @@ from functools import partial
 from acceptance.checks.latency.preparation import CALIBRATION_CHARS, likely_sizes, prepare, primings
 from acceptance.checks.latency.terms import Workload
 from acceptance.checks.probing import Cost, Outlook, Probe, Prober
-from acceptance.errors import SetupError, Stopped
 from acceptance.load.driver import Driver
 from acceptance.load.links import join_cluster
 from acceptance.load.schedule import Load
@@ -17,7 +16,12 @@ _MISSES_ALLOWED = 5
 
 
 def probe_of(name: str, workload: Workload) -> Probe:
-    return Probe(f"latency.{name}", partial(_measure, workload), partial(_estimate, workload))
+    return Probe(
+        f"latency.{name}",
+        partial(_measure, workload),
+        partial(_estimate, workload),
+        prepare=partial(_find_cluster, workload),
+    )
 
 
 def load_of(workload: Workload, sizes: Sequence[int], confidence: float) -> Load:
@@ -47,15 +51,15 @@ def cost_of(workload: Workload, sizes: Sequence[int], requests: int) -> Cost:
     )
 
 
+async def _find_cluster(workload: Workload, _: Prober) -> None:
+    if workload.ray_address:
+        join_cluster(workload.ray_address)
+
+
 async def _measure(workload: Workload, prober: Prober) -> None:
-    try:
-        if workload.ray_address:
-            join_cluster(workload.ray_address)
-        prompts = await prepare(prober, workload)
-        load = load_of(workload, [prompt.tokens for prompt in prompts], prober.contract.confidence)
-        conduct = await Driver(prober.endpoint, prober.name, prompts, load, prober.random, prober.progress).run()
-    except SetupError as mistake:  # of the cluster's; the rest of the run is still good
-        raise Stopped("client", str(mistake)) from None
+    prompts = await prepare(prober, workload)
+    load = load_of(workload, [prompt.tokens for prompt in prompts], prober.contract.confidence)
+    conduct = await Driver(prober.endpoint, prober.name, prompts, load, prober.random, prober.progress).run()
     prober.note(conduct)
     if conduct.gave_up:
         await prober.endpoint.check_health(prober.name)
