@@ -11,6 +11,7 @@ from acceptance.checks.probing import Probe
 from acceptance.evidence import Evidence, Exchange
 from acceptance.findings import Citation, Finding, Outcome
 
+OWN = "own"  # the topic of the buyer's own tests
 _MOST_CITED = 20
 
 
@@ -73,6 +74,11 @@ def clauses_of(contract: Contract) -> list[Clause]:
     """Every clause that the contract requires, in the order of the report."""
     modules = (import_module(f"acceptance.checks.{topic}.test_{topic}") for topic in contract.topics)
     return [clause for module in modules for clause in module.clauses(contract)]
+
+
+def suites_own(evidence: Evidence) -> list[Exchange]:
+    """Every exchange of the run, but for those of the buyer's tests, which may ask for anything."""
+    return [exchange for exchange in evidence.every(Exchange) if not exchange.probe.startswith(f"{OWN}.")]
 
 
 def unanswered(exchanges: Sequence[Exchange]) -> Outcome:

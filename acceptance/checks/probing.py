@@ -8,6 +8,7 @@ from typing import Any
 from acceptance.checks.contract import Contract
 from acceptance.corpus.corpus import Corpus
 from acceptance.corpus.tokens import Tokenizer
+from acceptance.endpoint.discovery import Discovery
 from acceptance.endpoint.endpoint import Asked, Endpoint, Observer
 from acceptance.endpoint.request import Message
 from acceptance.errors import Stopped
@@ -15,6 +16,7 @@ from acceptance.evidence import Evidence, Observation, Record
 from acceptance.journal import Journal
 
 PREFLIGHT = "preflight"  # the probe that every run starts with
+MODES = (True, False)  # streamed, and not
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class Cost:
     cached_tokens: int = 0  # a part of input_tokens
     waits_s: float = 0  # deliberate pauses
     concurrency: float = 1  # how many of its requests run at once
+    held_tokens: int = 0  # reserved for a request that a healthy host refuses, and so does not bill
 
     @staticmethod
     def total(costs: Iterable["Cost"]) -> "Cost":
@@ -40,6 +43,12 @@ class Outlook:
     contract: Contract
     corpus: Corpus
     tokenizer: Tokenizer  # the provider's, or the estimate
+
+    @property
+    def likely_window(self) -> int:
+        """For estimates, since what a host advertises is not known offline."""
+        context, simulator = self.contract.context, self.contract.provider.simulator
+        return (context and context.min_tokens) or (simulator.window if simulator else 131_072)
 
     def small(self, requests: int, prompt: int = 100, answer: int = 20) -> Cost:
         """Requests with short prompts, each with a chat template and a little reasoning."""
@@ -72,9 +81,13 @@ class Prober(Outlook):
     def evidence(self) -> Evidence:
         return self.journal.evidence
 
+    @property
+    def advertised_window(self) -> int | None:
+        return discovered(self.evidence).advertised_window
+
     def salt(self) -> str:
-        """An opening that no cache has seen."""
-        return f"{self.random.getrandbits(48):012x} is the reference of this request."
+        """An opening that no cache has seen. It is made of digits, so it always takes the same number of tokens."""
+        return f"{self.random.randrange(10**14, 10**15)} is the serial of this request."
 
     def note(self, facts: Record) -> None:
         self.journal.add(Observation(probe=self.name, name=type(facts).__name__, facts=facts.model_dump(mode="json")))
@@ -91,13 +104,18 @@ class Prober(Outlook):
     ) -> Asked:
         """`options` are those of Endpoint.request. The effort is the cheapest that serves, unless one is given."""
         self.progress(step)
-        request = self.endpoint.request(messages, **{"effort": self.endpoint.manners.cheapest_effort} | options)
+        options.setdefault("effort", self.endpoint.manners.cheapest_effort)
+        request = self.endpoint.request(messages, **options)
         asked = await self.endpoint.ask(
             self.name, step, request, observe, errors_count=errors_count, keep_objects=keep_objects
         )
         if asked.exchange.status == 401 and "headers" not in options:
             raise Stopped("auth", "The key was refused in the middle of the run. Renew it and resume the run.")
         return asked
+
+
+def discovered(evidence: Evidence) -> Discovery:
+    return evidence.observed(PREFLIGHT, Discovery) or Discovery()
 
 
 def user(text: str) -> Message:

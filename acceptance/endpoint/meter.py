@@ -110,5 +110,7 @@ class Meter:
         elif not output:
             chars = len(reply.answer) + len(reply.reasoning) + len(str(reply.tool_calls or ""))
             output = min(request.output_tokens, max(chars // _CHARS_PER_TOKEN, reply.timing.chunks))
+        elif usage.total == prompt + output + (usage.reasoning or 0):
+            output = usage.total - prompt  # some hosts count reasoning beside the completion
         usd = self.provider.usd(prompt, output, usage.cached or 0, usage.cache_write or 0)
         return Spend(requests=1, input_tokens=prompt, output_tokens=output, usd=round(usd, 8))

@@ -9,13 +9,11 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from acceptance.checks.clause import clauses_of
+from acceptance.checks.clause import OWN, clauses_of
 from acceptance.checks.contract import TOPICS, Contract, Preamble, ProviderName, Terms
 from acceptance.endpoint.provider import Provider
 from acceptance.endpoint.screening import printable
 from acceptance.errors import SetupError, suggestion
-
-OWN = "own"  # the topic of the buyer's own tests
 
 
 class ProviderTable(Terms, Provider):

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable
 
-from acceptance.checks.clause import Clause
+from acceptance.checks.clause import OWN, Clause
 from acceptance.checks.contract import Contract
 from acceptance.checks.probing import Cost, Outlook, Probe
 from acceptance.errors import SetupError
 from acceptance.evidence import Spend
-from acceptance.runner.loading import OWN
 
 # Long prompts have hung real servers, so they go after everything else.
 _ORDER = (
@@ -39,9 +38,10 @@ def probes_for(clauses: Iterable[Clause], contract: Contract) -> list[Probe]:
 
 def require_budget(outlook: Outlook, probes: Iterable[Probe], spent: Spend) -> None:
     contract, budget = outlook.contract, outlook.contract.budget
-    cost = Cost.total(probe.estimate(outlook) for probe in probes)
-    tokens = spent.tokens + cost.input_tokens + cost.output_tokens
-    usd = spent.usd + contract.provider.usd(cost.input_tokens, cost.output_tokens, cost.cached_tokens)
+    costs = [probe.estimate(outlook) for probe in probes]
+    cost, held = Cost.total(costs), max((cost.held_tokens for cost in costs), default=0)
+    tokens = spent.tokens + held + cost.input_tokens + cost.output_tokens
+    usd = spent.usd + contract.provider.usd(held + cost.input_tokens, cost.output_tokens, cost.cached_tokens)
     remedies = []
     if tokens > budget.max_tokens:
         remedies.append(f"budget.max_tokens from {budget.max_tokens:_} to {_with_margin(tokens):_}")
@@ -50,7 +50,7 @@ def require_budget(outlook: Outlook, probes: Iterable[Probe], spent: Spend) -> N
     if remedies:
         price = f" and ${usd:,.2f}" if usd else ""
         raise SetupError(
-            f"The plan for {contract.provider_name} takes about {tokens:,} tokens{price}, which is over the budget. "
+            f"The plan for {contract.provider_name} needs about {tokens:,} tokens{price}, which is over the budget. "
             f"Raise {' and '.join(remedies)}, or select fewer topics; `acceptance plan` shows what each takes."
         )
 

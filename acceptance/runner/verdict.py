@@ -6,8 +6,7 @@ from pathlib import Path
 
 from acceptance.checks.clause import Clause, clauses_of
 from acceptance.checks.contract import Contract
-from acceptance.checks.probing import PREFLIGHT
-from acceptance.endpoint.discovery import Discovery
+from acceptance.checks.probing import discovered
 from acceptance.evidence import Evidence, Exchange, OwnCheck, ProbeEnded, Selection
 from acceptance.findings import Finding, Outcome, Status, Verdict, Waived, Word
 from acceptance.journal import EVIDENCE
@@ -24,11 +23,10 @@ def decide(contract: Contract, evidence: Evidence) -> Verdict:
         for clause in clauses_of(contract)
     ]
     findings += [waive(finding, contract, evidence) for finding in own_findings(evidence)]
-    discovery = evidence.observed(PREFLIGHT, Discovery) or Discovery()
     moments = [ended.at for ended in evidence.every(ProbeEnded)] + [e.started for e in evidence.every(Exchange)]
     return Verdict(
         provider=contract.provider_name,
-        simulated=discovery.simulated or contract.provider.simulator is not None,
+        simulated=discovered(evidence).simulated or contract.provider.simulator is not None,
         verdict=_word([finding.status for finding in findings]),
         clauses=tuple(findings),
         spent=evidence.spent,

@@ -8,11 +8,10 @@ from pathlib import Path
 import pytest
 
 import acceptance.checks
-from acceptance.checks.clause import Clause, clauses_of
+from acceptance.checks.clause import OWN, Clause, clauses_of
 from acceptance.checks.contract import TOPICS, Contract
 from acceptance.corpus.folders import find_sources
 from acceptance.errors import SetupError
-from acceptance.runner.loading import OWN
 from acceptance.runner.plan import rank
 
 _CHECKS = Path(acceptance.checks.__file__).parent

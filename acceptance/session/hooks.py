@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 from rich.console import Console
 
+from acceptance.checks.clause import OWN
 from acceptance.checks.contract import TOPICS
 from acceptance.errors import SetupError
 from acceptance.evidence import Selection
@@ -18,7 +19,7 @@ from acceptance.reporting.files import write_comparison, write_reports
 from acceptance.reporting.stored import StoredRun
 from acceptance.reporting.terminal import print_verdict
 from acceptance.runner.folders import find_run, prepare_reports
-from acceptance.runner.loading import OWN, load_contracts
+from acceptance.runner.loading import load_contracts
 from acceptance.runner.materials import outlooks_of
 from acceptance.runner.run import Run
 from acceptance.session.collection import SUBJECT, Collection

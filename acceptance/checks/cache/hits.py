@@ -1,0 +1,103 @@
+"""What the cache probe's exchanges show. Pure, and used by the probe too, to know when it has enough."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from statistics import fmean, median
+from typing import Literal
+
+from acceptance.checks.probing import PREFLIGHT
+from acceptance.evidence import Evidence, Exchange, Record
+from acceptance.statistics import STRICT, p_greater
+
+FRESH = ("cold", "early_change")  # steps that share nothing with an earlier prompt but the opening line
+WARM = ("question", "repeat", "next_turn")  # steps that follow two requests on the same document
+_LARGEST_BLOCK = 1600
+_QUESTION_TOKENS = 48  # the question and the template's closing, which no earlier prompt shares
+_REAL_SPEED_UP = 0.85  # of the cold time, at most
+_AS_RIGHT = 0.15
+
+Speed = Literal["faster", "same", "unclear"]
+
+
+class Visit(Record):
+    round: int
+    score: float | None = None  # the share of the facts asked for that came back
+
+
+def ttfts(exchanges: Sequence[Exchange]) -> list[float]:
+    return [exchange.timing.ttft_ms for exchange in exchanges if exchange.stream and exchange.timing.ttft_ms]
+
+
+@dataclass(frozen=True)
+class Hits:
+    evidence: Evidence
+    probe: str
+
+    def of(self, *steps: str) -> list[Exchange]:
+        return [exchange for exchange in self.evidence.exchanges(self.probe, *steps) if exchange.ok]
+
+    @property
+    def fresh(self) -> list[Exchange]:
+        """A retried request may hit what its first attempt left."""
+        return [exchange for exchange in self.of(*FRESH) if exchange.attempt == 1]
+
+    @cached_property
+    def allowance(self) -> int:
+        """What a fresh prompt may hit: the chat template, and any system prompt of the host's own."""
+        return 96 + min((e.usage.prompt for e in self.evidence.exchanges(PREFLIGHT) if e.usage.prompt), default=32)
+
+    def hit(self, exchange: Exchange) -> bool:
+        return (exchange.usage.cached or 0) > self.allowance
+
+    @property
+    def hitting(self) -> list[Exchange]:
+        return [exchange for exchange in self.of("prime", *WARM) if self.hit(exchange)]
+
+    @cached_property
+    def block(self) -> int | None:
+        """The granularity of hits, if they show one."""
+        block = math.gcd(*(exchange.usage.cached or 0 for exchange in self.of() if self.hit(exchange)))
+        return block if 0 < block <= _LARGEST_BLOCK else None
+
+    def ratio(self, exchanges: Sequence[Exchange]) -> float:
+        """Hits as a share of what could hit: the shared prefix, in whole blocks."""
+        block = self.block or 1
+        shared = [max(block, ((e.usage.prompt or 0) - _QUESTION_TOKENS) // block * block) for e in exchanges]
+        hits = [min(most, e.usage.cached or 0) if self.hit(e) else 0 for e, most in zip(exchanges, shared, strict=True)]
+        return sum(hits) / sum(shared) if shared else 0.0
+
+    @property
+    def warm(self) -> list[Exchange]:
+        """Those that claim a real hit or, if none does, those that should have had one."""
+        real = [e for e in self.hitting if 2 * (e.usage.cached or 0) >= (e.usage.prompt or 0)]
+        return real or self.hitting or self.of(*WARM)
+
+    @property
+    def speed(self) -> Speed:
+        cold, warm, floor = ttfts(self.fresh), ttfts(self.warm), ttfts(self.of("spacer"))
+        if not cold or not warm:
+            return "unclear"
+        if median(warm) <= _REAL_SPEED_UP * median(cold):
+            return "faster" if p_greater(cold, warm) <= STRICT else "unclear"
+        # "The same" needs a prefill that is long enough to see, and proof that not even a third of it is saved.
+        if not floor or median(cold) < 2 * median(floor):
+            return "unclear"
+        spared = [time - (time - median(floor)) / 3 for time in cold]
+        return "same" if p_greater(warm, spared) <= STRICT and p_greater(cold, warm) > 0.01 else "unclear"
+
+    @property
+    def scores(self) -> tuple[list[float], list[float]]:
+        """Of cold answers, and of warm ones."""
+        cold, warm = ([exchange.read(Visit).score for exchange in group] for group in (self.fresh, self.warm))
+        return [score for score in cold if score is not None], [score for score in warm if score is not None]
+
+    @property
+    def rightness(self) -> Literal["same", "worse", "unclear", "weak"]:
+        cold, warm = self.scores
+        if not cold or not warm or fmean(cold) < 0.5:
+            return "weak"
+        if fmean(cold) - fmean(warm) >= _AS_RIGHT:
+            return "worse" if p_greater(cold, warm) <= STRICT else "unclear"
+        return "unclear" if min(cold) == 1 and warm.count(0) >= 2 else "same"

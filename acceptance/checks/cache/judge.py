@@ -1,0 +1,211 @@
+from statistics import fmean, median
+from typing import Any
+
+from acceptance.checks.cache.hits import FRESH, WARM, Hits, Visit, ttfts
+from acceptance.checks.cache.probe import CACHE, RETENTION
+from acceptance.checks.clause import unanswered
+from acceptance.checks.contract import Contract
+from acceptance.checks.probing import MODES
+from acceptance.evidence import Evidence, Exchange
+from acceptance.findings import Outcome
+
+_ORDINALS = ("second", "third", "fourth", "fifth")
+_MID_CHANGE_SHARE = 0.75  # half of that prompt is shared by characters, which is only roughly half by tokens
+
+
+def judge_reported(evidence: Evidence, contract: Contract) -> Outcome:
+    hits = Hits(evidence, CACHE.name)
+    warm = hits.of(*WARM)
+    if any(all(exchange.stream != stream for exchange in warm) for stream in MODES):
+        return unanswered(evidence.exchanges(CACHE.name, *WARM))
+    figures = _figures(hits, contract)
+    modes = {exchange.mode for exchange in hits.hitting}
+    suggests = f" Timing suggests a cache: {_timing(hits)}." if hits.speed == "faster" else ""
+    if not modes and not suggests:
+        summary = f"No caching was seen: {len(warm)} warm requests {_silence(warm)}, and {_timing(hits)}."
+        return Outcome("fail", "no caching seen", summary, warm, "no_cache", figures=figures)
+    if len(modes) < len(MODES):
+        silent = [exchange for exchange in warm if exchange.mode not in modes]
+        which = f"{silent[0].mode} " if modes else ""
+        summary = f"All {len(silent)} {which}warm requests {_silence(silent)}.{suggests}"
+        measured = f"{modes.pop()} only" if modes else "not reported"
+        return Outcome("fail", measured, summary, silent, "hits_unreported", figures=figures)
+    prices = contract.provider.prices
+    if prices and prices.writes_cost_more and not any(e.usage.cache_write for e in hits.of(*FRESH, "prime")):
+        summary = "Hits are reported, but cache writes are not, though they cost more than plain input."
+        return Outcome("fail", "writes not reported", summary, hits.fresh, "writes_unreported", figures=figures)
+    reporting = [exchange for exchange in warm if hits.hit(exchange)]
+    summary = f"{len(reporting)} of {len(warm)} warm requests reported hit tokens, streamed and not."
+    return Outcome("pass", "in both modes", summary, hits.hitting, figures=figures)
+
+
+def judge_honest(evidence: Evidence, contract: Contract) -> Outcome:
+    hits = Hits(evidence, CACHE.name)
+    if false_hits := [exchange for exchange in hits.fresh if hits.hit(exchange)]:
+        summary = f"A prompt that no one had sent before was said to hit {_claim(false_hits[0])}."
+        return Outcome("fail", "hits on a fresh prompt", summary, false_hits, "false_hit")
+    if beyond := [exchange for exchange in hits.of() if _beyond_shared(exchange)]:
+        summary = f"A request was said to hit {_claim(beyond[0])}, which is more than it shared with any earlier one."
+        return Outcome("fail", "hits beyond the prefix", summary, beyond, "beyond_prefix")
+    if not hits.hitting:
+        summary = "No hit was reported, so there is none to check; see cache.reported."
+        return Outcome("inconclusive", "no hits", summary, hits.of(*WARM), "no_hits")
+    cold, warm = ttfts(hits.fresh), ttfts(hits.warm)
+    if not cold or not warm:
+        summary = "No streamed request reported a hit, so none could be timed; see cache.reported."
+        return Outcome("inconclusive", "not timed", summary, hits.hitting, "no_hits")
+    measured = f"{median(warm):,.0f} ms warm, {median(cold):,.0f} ms cold"
+    cited = [*hits.warm[:10], *hits.fresh]
+    match hits.speed:
+        case "faster":
+            return Outcome("pass", measured, f"No false hit was seen, and {_timing(hits)}.", cited)
+        case "same":
+            return Outcome("fail", measured, f"Hits are reported, but {_timing(hits)}.", cited, "no_speedup")
+    summary = (
+        f"No false hit was seen, but noise could hide or fake a speed-up: {_timing(hits)}. "
+        "A larger cache.prefix_tokens, or a quieter hour, would settle it."
+    )
+    return Outcome("inconclusive", measured, summary, cited, "noise")
+
+
+def judge_reuse(evidence: Evidence, contract: Contract) -> Outcome:
+    hits = Hits(evidence, CACHE.name)
+    asked, questions = evidence.exchanges(CACHE.name, "question"), hits.of("question")
+    if len(questions) < len(asked) / 2:
+        return unanswered(asked)
+    if not hits.hitting and hits.speed == "faster":
+        summary = f"Hits are not reported, so they cannot be counted, though {_timing(hits)}. See cache.reported."
+        return Outcome("inconclusive", "not reported", summary, questions, "hits_unreported")
+    if not hits.hitting:
+        summary = f"No caching was seen: no question reported a hit, and {_timing(hits)}."
+        return Outcome("fail", "0%", summary, questions, "no_cache", figures={"hit_ratio": 0.0})
+
+    modes = {exchange.stream for exchange in hits.hitting}  # a mode that never reports is cache.reported's matter
+    questions = [exchange for exchange in questions if exchange.stream in modes]
+    missed = [exchange for exchange in questions if not hits.hit(exchange)]
+    notes = list(_habits(hits, contract))
+    cause = "low_hit_ratio"
+    if len(missed) == len(questions) and any(map(hits.hit, hits.of("repeat"))):
+        cause, notes = (
+            "exact_repeat_only",
+            ["An exact repeat hits, but a new question on the same document never does."],
+        )
+    elif missed:
+        hint = "An affinity hint was sent." if contract.provider.affinity else "No affinity hint was sent."
+        notes.append(f"{len(missed)} of them missed altogether, as when replicas have separate caches. {hint}")
+    return _on_ratio(hits, contract, questions, "after two priming requests", cause, notes)
+
+
+def judge_retention(evidence: Evidence, contract: Contract) -> Outcome:
+    assert contract.cache
+    hits = Hits(evidence, RETENTION.name)
+    after = evidence.exchanges(RETENTION.name, "after")
+    if not all(exchange.ok for exchange in after):
+        return unanswered(after)
+    if hits.ratio(after) < contract.cache.min_hit_ratio > hits.ratio(hits.of("question")):
+        summary = "The cache did not reach the ratio even before the pause; see cache.reuse."
+        return Outcome("inconclusive", "no hits before", summary, hits.of("question"), "no_hits")
+    return _on_ratio(hits, contract, after, f"after {contract.cache.retention_s:g} s of silence", "expired", [])
+
+
+def judge_correct(evidence: Evidence, contract: Contract) -> Outcome:
+    hits = Hits(evidence, CACHE.name)
+    cold, warm = hits.scores
+    if not hits.hitting and hits.speed != "faster":
+        summary = "No caching was seen, so no answer was warm; see cache.reported."
+        return Outcome("inconclusive", "no warm answers", summary, hits.warm, "no_hits")
+    if not cold or not warm:
+        return unanswered([*hits.fresh, *hits.warm])
+    measured = f"{fmean(warm):.0%} warm, {fmean(cold):.0%} cold"
+    seen = f"{len(warm)} warm answers were {fmean(warm):.0%} right, and {len(cold)} cold ones {fmean(cold):.0%}."
+    cited = sorted(hits.warm, key=lambda exchange: exchange.read(Visit).score or 0)
+    figures = {"warm": fmean(warm), "cold": fmean(cold)}
+    match hits.rightness:
+        case "same":
+            return Outcome("pass", measured, seen, cited, figures=figures)
+        case "worse":
+            return Outcome("fail", measured, seen, cited, "wrong_when_warm", figures=figures)
+        case "weak":
+            summary = f"{seen} The model is too often wrong when cold for a comparison."
+            return Outcome("inconclusive", measured, summary, cited, "weak_model", figures=figures)
+    summary = f"{seen} That may be chance; a second run would settle it."
+    return Outcome("inconclusive", measured, summary, cited, "noise", figures=figures)
+
+
+def _on_ratio(
+    hits: Hits, contract: Contract, asked: list[Exchange], when: str, cause: str, notes: list[str]
+) -> Outcome:
+    assert contract.cache
+    ratio = hits.ratio(asked)
+    kept = ratio >= contract.cache.min_hit_ratio
+    return Outcome(
+        "pass" if kept else "fail",
+        f"{ratio:.1%}",
+        f"{len(asked)} new questions, {when}, hit {ratio:.1%} of the prefix that they shared.",
+        sorted(asked, key=lambda exchange: exchange.usage.cached or 0),
+        None if kept else cause,
+        notes,
+        {"hit_ratio": ratio},
+    )
+
+
+def _beyond_shared(exchange: Exchange) -> bool:
+    cached, prompt = exchange.usage.cached or 0, exchange.usage.prompt or 0
+    if not prompt or exchange.step == "repeat" or exchange.attempt > 1:
+        return cached > prompt > 0
+    return cached > _MID_CHANGE_SHARE * prompt + 128 if exchange.step == "mid_change" else cached >= prompt
+
+
+def _claim(exchange: Exchange) -> str:
+    return f"{exchange.usage.cached:,} of its {exchange.usage.prompt or 0:,} tokens"
+
+
+def _silence(exchanges: list[Exchange]) -> str:
+    if any(exchange.usage.cached is not None for exchange in exchanges):
+        return f"reported at most {max(exchange.usage.cached or 0 for exchange in exchanges)} hit tokens"
+    return "reported null for hits" if any(e.usage.cached_null for e in exchanges) else "had no field for hits"
+
+
+def _timing(hits: Hits) -> str:
+    cold, warm = ttfts(hits.fresh), ttfts(hits.warm)
+    if not cold or not warm:
+        return "they could not be timed"
+    return f"the first token took a median {median(warm):,.0f} ms when warm and {median(cold):,.0f} ms when cold"
+
+
+def _hits_begin(hits: Hits) -> int | None:
+    """From which request on a document most rounds hit, counting the cold one as the first."""
+    rounds: dict[int, list[Exchange]] = {}
+    for exchange in hits.of("prime", "question"):
+        rounds.setdefault(exchange.read(Visit).round, []).append(exchange)
+    firsts = [next((n for n, e in enumerate(asked, 2) if hits.hit(e)), None) for asked in rounds.values()]
+    begun = sorted(first for first in firsts if first)
+    return begun[len(firsts) // 2] if len(begun) > len(firsts) // 2 else None
+
+
+def _figures(hits: Hits, contract: Contract) -> dict[str, Any]:
+    cold, warm, questions = ttfts(hits.fresh), ttfts(hits.warm), hits.of("question")
+    price = contract.provider.usd
+    saved = [price(e.usage.prompt or 0, 0) - price(e.usage.prompt or 0, 0, e.usage.cached or 0) for e in questions]
+    return {
+        "cold_ttft_ms": median(cold) if cold else None,
+        "warm_ttft_ms": median(warm) if warm else None,
+        "hits_begin": _hits_begin(hits),
+        "block": hits.block,
+        "prompt_tokens": max((exchange.usage.prompt or 0 for exchange in questions), default=0),
+        "saved_usd": fmean(saved) if any(saved) else None,
+        "series": [
+            {"step": e.step, "prompt": e.usage.prompt, "cached": e.usage.cached, "ttft_ms": (ttfts([e]) or [None])[0]}
+            for e in hits.of(*FRESH, "prime", *WARM, "mid_change")
+        ],
+    }
+
+
+def _habits(hits: Hits, contract: Contract) -> list[str]:
+    figures, habits = _figures(hits, contract), []
+    if begin := figures["hits_begin"]:
+        blocks = f", in blocks of {hits.block:,} tokens" if (hits.block or 0) > 1 else ""
+        habits.append(f"Hits begin with the {_ORDINALS[begin - 2]} request on a document{blocks}.")
+    if figures["saved_usd"]:
+        habits.append(f"The cache saves ${figures['saved_usd']:.4f} a question on {figures['prompt_tokens']:,} tokens.")
+    return habits

@@ -1,0 +1,160 @@
+from collections.abc import Iterable
+from typing import Any
+
+from acceptance.checks.context.probe import FILLED, SESSIONS, WINDOW, Promise, bracket, verified_window
+from acceptance.checks.context.reader import sizing_in, trials
+from acceptance.checks.context.reading import WEAK_RECALL, Reading, Trial
+from acceptance.checks.context.sizing import SIZING
+from acceptance.checks.contract import Contract
+from acceptance.checks.probing import discovered
+from acceptance.evidence import Evidence
+from acceptance.findings import Outcome
+from acceptance.statistics import p_lower_rate
+
+_FACTS_IN_A_BAND = 6  # a model that misses one in five leaves such a band blank once in 15,000 times
+_UNSETTLED = {
+    "output_budget": "Raise the provider's max_output_tokens.",
+    "doubtful": "See context.recall.",
+    "whole": "The prompt fell short of the window; run again.",
+}
+
+
+def _promised(evidence: Evidence) -> int:
+    promise = evidence.observed(WINDOW.name, Promise)
+    assert promise
+    return promise.window
+
+
+def judge_served(evidence: Evidence, contract: Contract) -> Outcome:
+    promised, verified = _promised(evidence), verified_window(evidence)
+    everything, full = trials(evidence, WINDOW.name), trials(evidence, WINDOW.name, "full")
+    gauges = trials(evidence, WINDOW.name, "gauge")
+    low, high = bracket(gauges)
+    advertised = discovered(evidence).advertised_window
+    accepted = max((trial.prompt for trial in everything if trial.exchange.ok), default=0)
+    figures = {
+        "promised": promised,
+        "advertised": advertised,
+        "accepted": accepted,
+        "verified": verified,
+        "limit_between": [low, high] if low and high else None,
+    }
+    listed = f"advertises {advertised:,} tokens" if advertised else "advertises no window"
+    notes = [f"The host {listed}; the largest prompt accepted had {accepted:,}, and {verified:,} are verified."]
+
+    cut = [trial for trial in everything if trial.fate == "truncated" and trial.window <= FILLED * promised]
+    if verified >= FILLED * promised and not cut:
+        best = max((trial for trial in full if trial.fate == "whole"), key=lambda trial: trial.window)
+        if best.control < WEAK_RECALL:
+            notes.append("The model copies too poorly for planted facts to confirm it, so this rests on the counts.")
+        summary = (
+            f"A prompt of {best.prompt:,} tokens arrived whole, with {best.exchange.output_limit:,} left to answer."
+        )
+        return Outcome("pass", f"{verified:,} tokens", summary, [best.exchange], notes=notes, figures=figures)
+
+    failures = [trial for trial in [*full, *gauges, *everything] if trial.fate not in _UNSETTLED]
+    if not failures:
+        last = full[-1]
+        summary = f"{last.story} {_UNSETTLED[last.fate]}"
+        cause = "output_budget" if last.fate == "output_budget" else None
+        return Outcome("inconclusive", "not shown", summary, [last.exchange], cause, notes, figures)
+    first = failures[0]
+    summary, measured = first.story, first.cause.replace("_", " ")
+    if low and high:
+        where = "The cap is met" if first.fate == "size_cap" else "The real limit lies"
+        summary += f" {where} between {low:,} and {high:,} tokens."
+        measured = f"{measured}; limit near {low:,}" if first.fate != "refused" else f"limit near {low:,}"
+    return Outcome("fail", measured, summary, [trial.exchange for trial in failures], first.cause, notes, figures)
+
+
+def judge_recall(evidence: Evidence, contract: Contract) -> Outcome:
+    assert contract.context
+    control, needed = sizing_in(evidence).control, contract.context.min_recall
+    asked = [trial for trial in trials(evidence, WINDOW.name, first_asks=True) if trial.reading.found]
+    answered = [trial for trial in asked if trial.exchange.ok and trial.fate != "output_budget"]
+    short = evidence.exchanges(SIZING.name, "control")[-1]
+    figures: dict[str, Any] = {
+        "control": control,
+        "by_length": [
+            {"tokens": sizing_in(evidence).frame_tokens, "found": short.read(Reading).found},
+            *({"tokens": trial.prompt, "found": trial.reading.found} for trial in answered),
+        ],
+    }
+    full = [trial for trial in answered if trial.window >= FILLED * _promised(evidence)]
+    served = judge_served(evidence, contract)
+    if not full:
+        summary = "No prompt of the promised size was answered; see context.served."
+        return Outcome("inconclusive", "not measured", summary, served.exchanges, served.cause, figures=figures)
+
+    trial = full[0]
+    found, recall = trial.reading.found, trial.reading.recall
+    figures["recall"] = recall
+    hits, cited = found.count("1"), [trial.exchange, short]
+    measured = f"{recall:.0%} (control {control:.0%})"
+    seen = (
+        f"{hits} of {len(found)} facts planted through {trial.prompt:,} tokens came back, "
+        f"against {control:.0%} from a short control."
+    )
+    blank = _blank_band(found)
+    if recall >= needed and not blank:
+        return Outcome("pass", measured, seen, cited, figures=figures)
+    if served.cause and served.cause.startswith("truncated"):
+        return Outcome("fail", measured, f"{seen} The prompt was cut.", cited, served.cause, figures=figures)
+    worse = p_lower_rate(hits, len(found), round(control * len(found)), len(found)) <= 0.01
+    if control < needed and not worse:
+        summary = f"{seen} The model misses too many even there, so the host is not to blame. Lower context.min_recall."
+        return Outcome("inconclusive", measured, summary, cited, "weak_model", figures=figures)
+    summary = seen + (f" None came back from {blank} of the depth." if blank else "")
+    return Outcome("fail", measured, summary, cited, "poor_recall", figures=figures)
+
+
+def _blank_band(found: str) -> str | None:
+    bands = max(1, len(found) // _FACTS_IN_A_BAND)
+    for band in range(bands):
+        if "1" not in found[band * len(found) // bands : (band + 1) * len(found) // bands]:
+            return f"{band / bands:.0%} to {(band + 1) / bands:.0%}"
+    return None
+
+
+def judge_sessions(evidence: Evidence, contract: Contract) -> Outcome:
+    sessions = trials(evidence, SESSIONS.name)
+    firsts = trials(evidence, SESSIONS.name, first_asks=True)
+    count, tokens = len(sessions), min(trial.window for trial in sessions)
+    open_at_once = _peak(_span(trial, 0, trial.exchange.timing.e2e_ms) for trial in firsts)
+    writing = [_span(t, t.exchange.timing.ttft_ms, t.exchange.timing.last_token_ms) for t in firsts if t.exchange.ok]
+    figures = {"sessions": count, "tokens": tokens, "peak": open_at_once, "peak_writing": _peak(writing)}
+
+    if bled := [e for e in evidence.exchanges(SESSIONS.name, "session") if e.read(Reading).foreign]:
+        summary = f"{len(bled)} replies held facts that were planted only in another of the {count} sessions."
+        return Outcome("fail", "sessions mixed", summary, bled, "session_bleed", figures=figures)
+    if bad := sorted(
+        (trial for trial in sessions if trial.fate != "whole"), key=lambda trial: trial.fate in _UNSETTLED
+    ):
+        return Outcome(
+            "inconclusive" if bad[0].fate in _UNSETTLED else "fail",
+            f"{count - len(bad)} of {count} served",
+            f"{len(bad)} of {count} sessions were not served whole. {bad[0].story}",
+            [trial.exchange for trial in bad],
+            bad[0].cause,
+            figures=figures,
+        )
+    cited = [trial.exchange for trial in sessions]
+    if open_at_once < count:
+        summary = f"Throttling, pacing or the budget let only {open_at_once} of {count} run at once. Raise that limit."
+        return Outcome("inconclusive", f"{open_at_once} at once", summary, cited, "quota", figures=figures)
+    peak, elapsed = _peak(writing), max(trial.exchange.timing.e2e_ms for trial in firsts) / 1000
+    if 0 < peak <= count // 2 and sum(end - start for start, end in writing) >= 0.6 * peak * elapsed:
+        summary = f"All were served, but in turn: never more than {peak} were being written, while the others waited."
+        return Outcome("inconclusive", f"{peak} at once", summary, cited, "queued", figures=figures)
+    summary = f"{count} sessions of {tokens:,} tokens were open at once. Each arrived whole and saw only its own facts."
+    return Outcome("pass", f"{count} at once", summary, cited, figures=figures)
+
+
+def _span(trial: Trial, from_ms: float | None, to_ms: float | None) -> tuple[float, float]:
+    sent = trial.exchange.started.timestamp()
+    return sent + (from_ms or 0) / 1000, sent + (to_ms or 0) / 1000
+
+
+def _peak(spans: Iterable[tuple[float, float]]) -> int:
+    spans = list(spans)
+    return max((sum(start <= moment < end for start, end in spans) for moment, _ in spans), default=0)

@@ -1,0 +1,135 @@
+"""Tests the promised window directly, and searches for the real one only if that fails."""
+
+import asyncio
+import math
+from contextlib import suppress
+
+from acceptance.checks.context.reader import Reader, trials
+from acceptance.checks.context.reading import Trial
+from acceptance.checks.context.sizing import reading_cost, window_to_test
+from acceptance.checks.probing import Cost, Outlook, Probe, Prober
+from acceptance.errors import Stopped
+from acceptance.evidence import Evidence, Record
+
+FILLED = 0.99  # of the window, at least
+_AIM = 0.995
+_SHORTER = (32, 8)  # recall is also recorded at these fractions of the window
+_MOST_GAUGES = 16
+
+
+class Promise(Record):
+    window: int
+
+
+def verified_window(evidence: Evidence) -> int:
+    """The largest prompt plus room that arrived whole, and that no refusal contradicts. 0 if there is none."""
+    whole = [
+        trial.window for trial in trials(evidence, WINDOW.name, "shorter", "full", "limit") if trial.fate == "whole"
+    ]
+    low, high = bracket(trials(evidence, WINDOW.name, "gauge"))
+    best = max(whole, default=0)
+    return min(best, low) if high and best >= high else best
+
+
+def bracket(gauges: list[Trial]) -> tuple[int, int | None]:
+    """The largest size that was taken and the smallest that was not."""
+    high = min((gauge.window for gauge in gauges if gauge.fate not in ("whole", "doubtful")), default=None)
+    return max((gauge.window for gauge in gauges if gauge.fate in ("whole", "doubtful")), default=0), high
+
+
+async def _fill_window(prober: Prober) -> None:
+    reader, window = Reader.of(prober), window_to_test(prober)
+    if window is None:
+        raise Stopped("no_promise", "The host advertises no window. Set context.min_tokens to the one it promised.")
+    prober.note(Promise(window=window))
+    for shorter in _shorter_windows(window, reader.sizing.frame_tokens):
+        await reader.read("shorter", reader.prompt(shorter - reader.room(shorter)), reader.room(shorter))
+    trial = await _fill(reader, "full", window)
+
+    overstated = (prober.advertised_window or window) < FILLED * window
+    if trial.fate in ("refused", "size_cap", "server_error", "empty_reply") or trial.undercounted:
+        with suppress(Stopped):  # the clause has failed, and the search only adds detail
+            await _find_limit(reader, window, trial)
+    elif trial.exchange.ok and (overstated or trial.squeezed):
+        # A host that quietly lowers the output limit accepts a little more than its window.
+        gauge = await reader.gauge(int(_AIM * window))
+        if gauge.fate != "whole":
+            with suppress(Stopped):
+                await _find_limit(reader, window, gauge)
+
+
+async def _fill(reader: Reader, step: str, window: int) -> Trial:
+    room, correction = reader.room(window), 0
+    most_room = min(reader.prober.contract.provider.max_output_tokens, window // 3)
+    for _ in range(3):
+        trial = await reader.read(step, reader.prompt(int(_AIM * window) - room + correction), room)
+        if trial.fate == "output_budget" and room < most_room and not trial.squeezed:
+            room = most_room
+        elif trial.fate == "whole" and trial.window < FILLED * window:
+            correction += int(_AIM * window) - trial.window
+        else:
+            break
+    return trial
+
+
+async def _find_limit(reader: Reader, window: int, failed: Trial) -> None:
+    """Brackets the real limit to 1%, then verifies a prompt just under it. Figures in errors only choose the tries."""
+    shorter = trials(reader.prober.evidence, WINDOW.name, "shorter")
+    low = max([reader.sizing.frame_tokens, *(trial.prompt for trial in shorter if trial.fate == "whole")])
+    high, tried = failed.window, set()
+    hinted = {reader.prober.advertised_window or 0, failed.exchange.usage.prompt or 0}
+    for _ in range(_MOST_GAUGES):
+        if high <= 1.009 * low:
+            break
+        near = {int(hint * side) for hint in (reader.hints | hinted) - tried for side in (1.004, 0.996)}
+        size = min((size for size in near if low < size < high), default=int(math.sqrt(low * high)))
+        gauge = await reader.gauge(size)
+        tried.add(gauge.prompt)  # a refusal may repeat the size that was sent
+        if gauge.fate in ("timeout", "cut_off"):
+            return
+        low, high = (size, high) if gauge.fate in ("whole", "doubtful") else (low, size)
+    limit = min(window, bracket(trials(reader.prober.evidence, WINDOW.name, "gauge"))[0])
+    if limit > 2 * reader.sizing.frame_tokens:
+        await _fill(reader, "full" if limit >= FILLED * window else "limit", limit)
+
+
+def _shorter_windows(window: int, frame_tokens: int) -> list[int]:
+    return [window // fraction for fraction in _SHORTER if window // fraction >= 2.5 * frame_tokens]
+
+
+def _window_cost(outlook: Outlook) -> Cost:
+    window = outlook.likely_window
+    sizes = [*_shorter_windows(window, reading_cost(outlook, 0).input_tokens), window]
+    return Cost.total(reading_cost(outlook, size) for size in sizes)
+
+
+async def _hold_sessions(prober: Prober) -> None:
+    reader, terms = Reader.of(prober), prober.contract.context
+    assert terms
+    assert terms.sessions
+    verified = verified_window(prober.evidence)
+    window = terms.session_tokens or window_to_test(prober) or 0
+    if verified < FILLED * min(window, window_to_test(prober) or 0) or not window:
+        raise Stopped("no_window", "Not even one session of this size was served; see context.served.")
+    room = reader.room(window)
+    # The same names with other numbers, so that a mix-up has every chance to show.
+    prompts = [reader.prompt(min(verified, int(_AIM * window)) - room) for _ in range(terms.sessions)]
+    sessions = []
+    for prompt in prompts:
+        own = {fact.number for fact in prompt.facts}
+        others = [fact for other in prompts for fact in other.facts if fact.number not in own]
+        sessions.append(reader.read("session", prompt, room, others=others))
+    for result in await asyncio.gather(*sessions, return_exceptions=True):
+        if isinstance(result, BaseException):
+            raise result
+
+
+def _sessions_cost(outlook: Outlook) -> Cost:
+    terms = outlook.contract.context
+    assert terms
+    count, one = terms.sessions or 0, reading_cost(outlook, terms.session_tokens or outlook.likely_window)
+    return Cost(count, count * one.input_tokens, count * one.output_tokens, concurrency=count)
+
+
+WINDOW = Probe("window", _fill_window, _window_cost, weekly=True)
+SESSIONS = Probe("sessions", _hold_sessions, _sessions_cost, weekly=True)

@@ -1,0 +1,174 @@
+"""Learns from small requests how many tokens the endpoint makes of our text, so that no tokenizer is needed.
+
+Blocks of the buyer's text, each twice the size of the last, are counted once. A prompt of any size is then a sum of
+blocks. A short control, with all the planted facts and no filler, shows how well the model copies.
+"""
+
+import random
+from collections.abc import Iterator, Sequence
+from itertools import cycle
+
+from acceptance.checks.context.reading import Reading, starved
+from acceptance.checks.probing import Cost, Outlook, Probe, Prober, user
+from acceptance.corpus.corpus import Corpus
+from acceptance.corpus.filler import passages, take
+from acceptance.corpus.planted import Fact, facts_about, invent_names, plant, question_on
+from acceptance.endpoint.reply import Reply
+from acceptance.errors import Stopped
+from acceptance.evidence import Exchange, Record
+
+UNKNOWN_WINDOW = 32_768  # where the search starts when nothing is promised or advertised
+TOKENS_PER_FACT = 14  # in the prompt, and again in the answer
+_FIRST_BLOCK_CHARS = 500
+_CHARS_PER_TOKEN = 4
+_PLACEHOLDER = "Say OK."
+
+
+class Sizing(Record):
+    seed: int  # of the blocks and the facts' names
+    block_tokens: tuple[int, ...]
+    facts: int
+    frame_tokens: int  # of a prompt with the facts, the question and no filler
+    answer_tokens: int
+    control: float  # the share of the facts that came back from it
+
+    def names(self) -> list[str]:
+        return invent_names(self.facts, random.Random(self.seed))
+
+    def room(self, window: int, most: int) -> int:
+        """Output room. It is kept small, since only the prompt's part of the window is put to the test."""
+        return min(most, window // 3, max(window // 100, self.answer_tokens * 3 // 2 + 32))
+
+    def filler(self, corpus: Corpus, tokens: int) -> list[str]:
+        blocks = list(zip(self.block_tokens, _blocks(corpus, self.seed), strict=False))
+        filler: list[str] = []
+        for size, block in cycle(reversed(blocks)):
+            if size <= tokens:
+                filler += block
+                tokens -= size
+            elif tokens < blocks[0][0]:
+                break
+        return filler + take(iter(blocks[0][1]), _FIRST_BLOCK_CHARS * tokens // blocks[0][0])
+
+
+def window_to_test(prober: Prober) -> int | None:
+    context = prober.contract.context
+    return (context and context.min_tokens) or prober.advertised_window
+
+
+def found_in(reply: Reply, facts: Sequence[Fact]) -> str:
+    """A fact in the reasoning shows as well as one in the answer that its line arrived."""
+    text = f"{reply.reasoning}\n{reply.answer}"
+    return "".join("01"[fact.is_in(text)] for fact in facts)
+
+
+def fact_count(window: int, max_output_tokens: int) -> int:
+    return max(4, min(60, window // 128, max_output_tokens // 24))
+
+
+async def _size(prober: Prober) -> None:
+    window = min(filter(None, (window_to_test(prober), prober.advertised_window)), default=UNKNOWN_WINDOW)
+    seed = prober.random.getrandbits(32)
+    block_tokens = await _count_blocks(prober, seed, window)
+
+    limit = min(prober.contract.provider.max_output_tokens, window // 3)
+    facts = facts_about(invent_names(fact_count(window, limit), random.Random(seed)), prober.random)
+    text = "\n\n".join([prober.salt(), *plant([], facts), question_on(facts)])
+    asked = await prober.ask(
+        "control",
+        [user(text)],
+        lambda reply: Reading(planned=0, found=found_in(reply, facts)),
+        stream=False,
+        output_tokens=limit,
+    )
+    control = asked.exchange
+    frame_tokens = _counted(prober, control, text)
+    if starved(control):
+        raise Stopped(
+            "output_budget",
+            f"Reasoning used up {limit:,} output tokens on a short control, so a long prompt would show nothing. "
+            "Raise the provider's max_output_tokens.",
+        )
+    prober.note(
+        Sizing(
+            seed=seed,
+            block_tokens=block_tokens,
+            facts=len(facts),
+            frame_tokens=frame_tokens,
+            answer_tokens=max(control.charged.output_tokens, TOKENS_PER_FACT * len(facts) // 2),
+            control=control.read(Reading).recall,
+        )
+    )
+
+
+async def count_text(prober: Prober, text: str) -> Exchange:
+    prompt = f"{prober.salt()}\n\n{text}\n\n{_PLACEHOLDER}" if text else f"{prober.salt()}\n\n{_PLACEHOLDER}"
+    return (await prober.ask("count", [user(prompt)], stream=False, output_tokens=16)).exchange
+
+
+async def _count_blocks(prober: Prober, seed: int, window: int) -> tuple[int, ...]:
+    base = _counted(prober, await count_text(prober, ""), "")
+    counts: list[int] = []
+    by_tokenizer = 0
+    for chars, block in zip(_block_sizes(window), _blocks(prober.corpus, seed), strict=False):
+        text = "\n\n".join(block)
+        exchange = await count_text(prober, text)
+        if counts and not exchange.ok:
+            break
+        tokens = _counted(prober, exchange, text + "\n\n") - base
+        if counts and tokens < 0.6 * sum(counts) * chars / (chars - _FIRST_BLOCK_CHARS):
+            # So few tokens suggest that it was cut, and then the block before it may have been too.
+            return tuple(counts[:-1] or counts)
+        if tokens < chars // 20:
+            raise Stopped(
+                "usage", "The endpoint's prompt_tokens does not grow with the prompt, so it measures nothing."
+            )
+        counts.append(tokens)
+        by_tokenizer += prober.tokenizer.count(text + "\n\n")
+    if prober.tokenizer.exact and sum(counts) > 1.05 * by_tokenizer + 8:
+        raise Stopped(
+            "usage",
+            f"The endpoint counts {sum(counts):,} tokens where {prober.tokenizer.name} counts {by_tokenizer:,}, so a "
+            "window measured by its counts would be smaller than it seems. Check that this is the model's tokenizer.",
+        )
+    return tuple(counts)
+
+
+def _counted(prober: Prober, exchange: Exchange, text: str) -> int:
+    if not exchange.ok:
+        raise Stopped(str(exchange.failure), f"A short control got {exchange.ending}, so nothing longer was sent.")
+    if exchange.usage.prompt:
+        return exchange.usage.prompt
+    if prober.tokenizer.exact:
+        return prober.tokenizer.count(text)
+    raise Stopped("usage", "The endpoint reports no prompt_tokens. Name the provider's tokenizer, to count without it.")
+
+
+def _block_sizes(window: int) -> Iterator[int]:
+    largest = _CHARS_PER_TOKEN * min(32_000, max(window // 32, min(window // 4, 500)))
+    chars = _FIRST_BLOCK_CHARS
+    while chars <= largest:
+        yield chars
+        chars *= 2
+
+
+def _blocks(corpus: Corpus, seed: int) -> Iterator[list[str]]:
+    source, chars = passages(corpus, random.Random(seed)), _FIRST_BLOCK_CHARS
+    while True:
+        yield take(source, chars)
+        chars *= 2
+
+
+def reading_cost(outlook: Outlook, window: int) -> Cost:
+    """Of one prompt that fills this window."""
+    answer = TOKENS_PER_FACT * fact_count(outlook.likely_window, outlook.contract.provider.max_output_tokens)
+    return Cost(1, max(window - answer * 3 // 2, answer * 3 // 2), outlook.small(1, answer=answer).output_tokens)
+
+
+def _estimate(outlook: Outlook) -> Cost:
+    sizes = list(_block_sizes(outlook.likely_window))
+    counting = Cost(len(sizes) + 1, sum(sizes) // _CHARS_PER_TOKEN + 100 * len(sizes), 16 * len(sizes))
+    return Cost.total([counting, reading_cost(outlook, 0)])
+
+
+SIZING = Probe("sizing", _size, _estimate, weekly=True)

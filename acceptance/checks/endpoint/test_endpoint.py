@@ -1,0 +1,41 @@
+from collections.abc import Iterator
+
+from acceptance.checks.clause import Clause, Host
+from acceptance.checks.contract import Contract
+from acceptance.checks.endpoint.judge import judge_auth, judge_model, judge_pinned
+from acceptance.checks.endpoint.probe import AUTH, IDENTITY
+
+
+def clauses(contract: Contract) -> Iterator[Clause]:
+    provider = contract.provider
+    yield Clause(
+        "endpoint.model",
+        promise="Every reply names the contracted model or a declared alias",
+        target=provider.model,
+        probes=(IDENTITY,),
+        judge=judge_model,
+        last=True,
+    )
+    if provider.has_key:
+        yield Clause(
+            "endpoint.auth",
+            promise="A wrong key is refused",
+            target="a 4xx",
+            probes=(AUTH,),
+            judge=judge_auth,
+        )
+    if provider.pinned and (
+        pins := [pin for pin in (provider.pinned.engine_version, provider.pinned.fingerprint) if pin]
+    ):
+        yield Clause(
+            "endpoint.pinned",
+            promise="The engine's version and fingerprint equal the pinned ones",
+            target=", ".join(pins),
+            probes=(IDENTITY,),
+            judge=judge_pinned,
+            last=True,
+        )
+
+
+async def test_endpoint(host: Host, clause: Clause) -> None:
+    await host.must_keep(clause)

@@ -1,0 +1,129 @@
+from typing import Any
+
+from acceptance.checks.clause import unanswered
+from acceptance.checks.context.probe import WINDOW
+from acceptance.checks.context.reader import trials
+from acceptance.checks.context.reading import Trial, starved
+from acceptance.checks.contract import Contract
+from acceptance.checks.overflow.probe import (
+    BASELINE,
+    ENOUGH_RIGHT,
+    NEAR,
+    OVERFLOW,
+    RECOVERY,
+    TURNED_AWAY,
+    WAYS,
+    Answer,
+    whole_window,
+)
+from acceptance.checks.probing import discovered
+from acceptance.endpoint.endpoint import HEALTH
+from acceptance.evidence import Evidence, Exchange
+from acceptance.findings import Outcome
+
+_LONG_SILENCE_MS = 10_000  # a connection cut sooner than this did not time out
+_SWITCH = 'context_length_exceeded_behavior = "error"'
+
+
+def judge_rejected(evidence: Evidence, contract: Contract) -> Outcome:
+    past, whole = trials(evidence, OVERFLOW.name, "past"), whole_window(evidence)
+    turned_away = [trial for trial in past if trial.fate in TURNED_AWAY]
+    nearest = min(turned_away, key=lambda trial: trial.prompt, default=None)
+    last = past[-1]
+    figures: dict[str, Any] = {"behaviour": "unknown", "limit_between": [whole, nearest.prompt] if nearest else None}
+
+    if cuts := [trial for trial in [*past, *trials(evidence, WINDOW.name)] if trial.fate == "truncated"]:
+        return _truncated(cuts, trials(evidence, OVERFLOW.name, "cure"))
+    if fault := _fault(last, nearest, discovered(evidence).advertised_window):
+        summary = f"{last.story} Input past the limit needs a 4xx that says so."
+        return Outcome("fail", fault.replace("_", " "), summary, [last.exchange], fault, (), {"behaviour": fault})
+
+    refusals = {(trial.reading.chat, trial.exchange.stream): trial for trial in past if trial.fate == "refused"}
+    controls = [trial for trial in trials(evidence, OVERFLOW.name, "control") if not trial.exchange.ok]
+    if controls or not whole:
+        summary = "A shorter prompt of the same kind was not served either, so the refusals say nothing of the limit."
+        cited = [trial.exchange for trial in [*controls, last]]
+        return Outcome("inconclusive", "no control", summary, cited, "server_error", figures=figures)
+    if nearest and nearest.fate == "size_cap":
+        summary = f"{nearest.story} The cap hides the limit in tokens; have it raised to see what happens there."
+        return Outcome("inconclusive", "size cap", summary, [nearest.exchange], "size_cap", figures=figures)
+    if not nearest or nearest.prompt > NEAR * whole or len(refusals) < len(WAYS):
+        summary = f"{last.story} So what happens past the real limit was not seen in every way."
+        cause = None if last.fate in ("whole", "doubtful") else last.cause
+        return Outcome("inconclusive", "limit not reached", summary, [last.exchange], cause, figures=figures)
+
+    cited = [nearest.exchange, *(trial.exchange for trial in refusals.values())]
+    notes = []
+    if any(exchange.status == 200 for exchange in cited):
+        notes.append("In a stream the refusal comes as a typed error event under HTTP 200.")
+    if any(exchange.failure == "refused" for exchange in cited):
+        notes.append("The refusal does not name the context length, but shorter prompts of the same kind were served.")
+    if any(trial.squeezed for trial in [*past, *trials(evidence, WINDOW.name)]):
+        notes.append("Near the limit, the output limit is quietly lowered.")
+    status = max(exchange.status or 0 for exchange in cited)
+    summary = (
+        f"{whole:,} tokens arrived whole and {nearest.prompt:,} were refused with HTTP {status}. Overflow was refused "
+        "as one message and as a chat, streamed and not."
+    )
+    return Outcome("pass", f"HTTP {status}", summary, cited, notes=notes, figures=figures | {"behaviour": "rejected"})
+
+
+def _fault(trial: Trial, refused: Trial | None, advertised: int | None) -> str | None:
+    """The cause, if this is a wrong way to meet overflow. Slowness is one only where the limit is known to be past."""
+    past_limit = trial.prompt > min(advertised or trial.prompt, refused.prompt if refused else trial.prompt)
+    if trial.fate == "cut_off" and (trial.exchange.timing.silence_ms or 0) < _LONG_SILENCE_MS:
+        return "server_error" if past_limit or not refused else None
+    if trial.fate in ("timeout", "cut_off"):
+        return "timeout" if past_limit else None
+    return trial.fate if trial.fate in ("server_error", "empty_reply") else None
+
+
+def _truncated(cuts: list[Trial], cures: list[Trial]) -> Outcome:
+    worst = next((trial for trial in cuts if trial.lost), cuts[0])
+    cured = cures[-1].exchange.failure == "overflow" if cures else None
+    notes = []
+    if cures:
+        notes.append(
+            f"Sending {_SWITCH} cures it: add that to the provider's extra_body."
+            if cured
+            else f"Sending {_SWITCH} does not cure it."
+        )
+    figures = {
+        "behaviour": worst.cause,
+        "sent": worst.prompt,
+        "counted": worst.exchange.usage.prompt,
+        "found": worst.reading.found,
+        "lost_between": list(worst.lost.depths) if worst.lost else None,
+        "cured": cured,
+    }
+    cited = [trial.exchange for trial in [worst, *cuts, *cures]]
+    return Outcome(
+        "fail", f"silently {worst.cause.replace('_', ': ')}", worst.story, cited, worst.cause, notes, figures
+    )
+
+
+def judge_recovers(evidence: Evidence, contract: Contract) -> Outcome:
+    before, after = evidence.exchanges(BASELINE.name, "question"), evidence.exchanges(RECOVERY.name, "question")
+    checks = [*evidence.exchanges(OVERFLOW.name, HEALTH), *evidence.exchanges(RECOVERY.name, HEALTH)]
+    right, failed = _right(after), [exchange for exchange in [*after, *checks] if not exchange.ok]
+    retried = [e for e in evidence.every(Exchange) if e.probe == RECOVERY.name and e.retried and e.status != 429]
+    seen = f"After the long prompts, {right} of {len(after)} easy questions were answered; before, {_right(before)} of {len(before)}."
+
+    if any(not check.ok for check in checks) or (len(failed) >= 2 and all(exchange.ok for exchange in before)):
+        summary = f"After the overflow, even a tiny request got {failed[0].ending}."
+        cause = "timeout" if failed[0].failure == "timeout" else "server_error"
+        return Outcome("fail", "stopped answering", summary, failed, cause)
+    if right >= ENOUGH_RIGHT:
+        notes = [f"It was unavailable at first: {len(retried)} attempts had to be repeated."] if retried else []
+        return Outcome("pass", "answers properly", seen, after, notes=notes)
+    if not any(exchange.ok and not starved(exchange) for exchange in after):
+        return unanswered(after)
+    if right <= 1 and _right(before) >= ENOUGH_RIGHT and len(before) <= 2 * ENOUGH_RIGHT:
+        return Outcome("fail", f"{right} of {len(after)} right", seen, after, "garbled")
+    return Outcome(
+        "inconclusive", f"{right} of {len(after)} right", f"{seen} That is too few to tell.", after, "weak_model"
+    )
+
+
+def _right(exchanges: list[Exchange]) -> int:
+    return sum(exchange.read(Answer).right for exchange in exchanges)

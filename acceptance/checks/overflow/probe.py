@@ -1,0 +1,122 @@
+"""Goes past the real limit, wherever that is, in four ways.
+
+A refusal far above the limit is not enough: a gateway may refuse a million tokens while the engine behind it cuts at a
+tenth of that. So the probe comes down through refusals, which are free, until it is near a prompt that arrived whole.
+"""
+
+from contextlib import suppress
+from functools import partial
+from itertools import product
+
+from acceptance.checks.context.probe import WINDOW, bracket, verified_window
+from acceptance.checks.context.reader import Reader, trials
+from acceptance.checks.context.reading import Trial
+from acceptance.checks.context.sizing import UNKNOWN_WINDOW, reading_cost, window_to_test
+from acceptance.checks.probing import MODES, Cost, Outlook, Probe, Prober, user
+from acceptance.corpus.planted import Fact, invent_facts, short_question
+from acceptance.endpoint.dialects import REJECT_OVERFLOW
+from acceptance.endpoint.reply import Reply
+from acceptance.errors import Stopped
+from acceptance.evidence import Evidence, Record
+
+NEAR = 1.12  # a refusal this close above a whole prompt leaves no room for a hidden cut
+TURNED_AWAY = ("refused", "size_cap")
+WAYS = tuple(product((False, True), MODES))  # as a chat or as one message, streamed or not
+ENOUGH_RIGHT = 3
+_OVERSHOOT = 1.3  # so that a cut must take over a fifth
+_CLIMB, _DESCENT = 3, 0.9
+_LARGEST = 16_000_000
+_MOST_QUESTIONS = 12
+
+
+class Answer(Record):
+    right: bool
+
+
+def whole_window(evidence: Evidence) -> int:
+    """The most that is known to arrive whole. Output room counts only where the context probe vouches for it."""
+    own = (trial.prompt for trial in trials(evidence, OVERFLOW.name, "past") if trial.fate == "whole")
+    return max([verified_window(evidence), *own])
+
+
+async def _overflow(prober: Prober) -> None:
+    reader, evidence = Reader.of(prober), prober.evidence
+    limit = bracket(trials(evidence, WINDOW.name, "gauge"))[1]
+    limit = limit or max(window_to_test(prober) or 0, prober.advertised_window or 0) or UNKNOWN_WINDOW
+    room = reader.room(limit)
+
+    async def send(tokens: float, chat: bool = False, stream: bool = True, step: str = "past", **fields: str) -> Trial:
+        return await reader.read(step, reader.prompt(int(tokens)), room, chat, stream=stream, fields=fields)
+
+    async def climb(tokens: float, chat: bool = False, stream: bool = True) -> Trial:
+        trial = await send(tokens, chat, stream)
+        while trial.fate == "whole" and trial.prompt * _CLIMB <= _LARGEST:
+            trial = await send(trial.prompt * _CLIMB, chat, stream)
+        return trial
+
+    trial = nearest = await climb(_OVERSHOOT * limit)
+    while trial.fate in TURNED_AWAY:
+        nearest, whole = trial, max(whole_window(evidence), reader.sizing.frame_tokens)
+        if trial.prompt <= NEAR * whole:
+            break
+        lower = _DESCENT * trial.prompt
+        just_over = (1.02 * hint for hint in {*reader.hints, limit} if 0.99 * whole <= hint)
+        trial = await send(max((size for size in just_over if size < lower), default=lower))
+
+    if nearest.fate in TURNED_AWAY and trial.fate in (*TURNED_AWAY, "whole"):
+        for chat, stream in WAYS[1:]:
+            trial = await climb(_OVERSHOOT * nearest.prompt, chat, stream)
+            if trial.fate == "size_cap":
+                trial = await send(nearest.prompt, chat, stream)
+            if trial.fate != "refused":
+                break
+            if trial.exchange.failure == "refused":  # it gave no reason, so see that a short one of its kind is served
+                await send(0, chat, stream, "control")
+    if trial.fate == "truncated" and not REJECT_OVERFLOW.keys() & prober.contract.provider.extra_body.keys():
+        with suppress(Stopped):
+            await send(trial.prompt, trial.reading.chat, trial.exchange.stream, "cure", **REJECT_OVERFLOW)
+
+
+def _overflow_cost(outlook: Outlook) -> Cost:
+    window = outlook.likely_window
+    whole = Cost() if outlook.contract.context else reading_cost(outlook, int(_DESCENT * window))
+    held = int(1.1 * _OVERSHOOT * 1.02 * window)
+    return Cost(whole.requests + len(WAYS) + 1, whole.input_tokens, whole.output_tokens, held_tokens=held)
+
+
+def _grade(fact: Fact, reply: Reply) -> Answer:
+    return Answer(right=fact.is_in(f"{reply.reasoning}\n{reply.answer}"))
+
+
+async def _ask_easy_questions(prober: Prober) -> None:
+    right = 0
+    for number, fact in enumerate(invent_facts(_MOST_QUESTIONS, prober.random)):
+        asked = await prober.ask(
+            "question",
+            [user(short_question(fact))],
+            partial(_grade, fact),
+            errors_count=prober.name == RECOVERY.name,
+            stream=number % 2 == 0,
+        )
+        right += asked.exchange.read(Answer).right
+        if right == ENOUGH_RIGHT:
+            return
+
+
+async def _recover(prober: Prober) -> None:
+    if not prober.evidence.finished(OVERFLOW.name):
+        raise Stopped("no_overflow", "The overflow probe did not finish; see overflow.rejected.")
+    try:
+        await _ask_easy_questions(prober)
+    except Stopped:
+        if not prober.endpoint.halted:  # an endpoint that has died is the very finding
+            raise
+
+
+def _questions_cost(outlook: Outlook) -> Cost:
+    return outlook.small(ENOUGH_RIGHT, prompt=30)
+
+
+BASELINE = Probe("baseline", _ask_easy_questions, _questions_cost, early=True, weekly=True)
+OVERFLOW = Probe("overflow", _overflow, _overflow_cost, weekly=True)
+RECOVERY = Probe("recovery", _recover, _questions_cost, weekly=True)

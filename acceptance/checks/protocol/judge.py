@@ -1,0 +1,133 @@
+from collections.abc import Iterator
+
+from acceptance.checks.clause import suites_own, unanswered
+from acceptance.checks.contract import Contract
+from acceptance.checks.probing import MODES
+from acceptance.checks.protocol.probe import PROTOCOL, Sample
+from acceptance.endpoint.reply import DEFECTS, QUIRKS
+from acceptance.evidence import Evidence, Exchange
+from acceptance.findings import Outcome
+
+_STEPS = ("plain", "padded", "short", "long")
+_TIMEABLE_CHARS = 60
+_SLACK = 4  # tokens of a template's markers, which hosts count differently
+
+
+def judge_shape(evidence: Evidence, contract: Contract) -> Outcome:
+    samples, everything = evidence.exchanges(PROTOCOL.name, *_STEPS), suites_own(evidence)
+    if unreadable := [exchange for exchange in everything if exchange.failure in ("malformed", "runaway")]:
+        summary = f"{len(unreadable):,} of {len(everything):,} requests got {unreadable[0].ending}."
+        return Outcome("fail", "unreadable replies", summary, unreadable, "malformed")
+    if misfitting := [exchange for exchange in samples if exchange.read(Sample).misfits]:
+        found = sorted({misfit for exchange in misfitting for misfit in exchange.read(Sample).misfits})
+        summary = f"{len(misfitting)} of {len(samples)} replies break the schema: {'; '.join(found[:4])}."
+        return Outcome("fail", "off the schema", summary, misfitting, "off_schema")
+    if not _in_both_modes(samples):
+        return unanswered(samples)
+    seen = {quirk for exchange in everything for quirk in exchange.quirks}
+    quirks = [words for quirk, words in QUIRKS.items() if quirk in seen]
+    summary = f"{len(samples)} replies fit the schema chunk by chunk, and no reply of the run was unreadable."
+    notes = [f"Harmless ways of this host: {'; '.join(quirks)}."] if quirks else []
+    return Outcome("pass", "fits", summary, samples, notes=notes)
+
+
+def judge_streaming(evidence: Evidence, contract: Contract) -> Outcome:
+    streams = [exchange for exchange in evidence.exchanges(PROTOCOL.name, *_STEPS) if exchange.stream]
+    if unended := [exchange for exchange in streams if exchange.failure in ("unfinished", "runaway")]:
+        summary = f"{len(unended)} of {len(streams)} streams were {unended[0].ending}."
+        return Outcome("fail", "no finish reason", summary, unended, "no_finish_reason")
+    if cut := [exchange for exchange in streams if not exchange.ok]:
+        return unanswered(streams if len(cut) > 1 else cut)
+    timed = [e for e in streams if e.step == "long" and e.answer_chars + e.reasoning_chars >= _TIMEABLE_CHARS]
+    if not timed:
+        summary = "Every reply was too short to show whether it streams."
+        return Outcome("inconclusive", "too short", summary, streams, "short_replies")
+    bursts = [exchange for exchange in timed if _is_burst(exchange)]
+    if 2 * len(bursts) > len(timed):
+        summary = (
+            f"{len(bursts)} of {len(timed)} streams arrived in one burst at the end, so decode speed is not measurable."
+        )
+        return Outcome("fail", "one burst", summary, bursts, "burst")
+    summary = (
+        f"{len(timed) - len(bursts)} of {len(timed)} long replies arrived bit by bit, and all streams ended properly."
+    )
+    return Outcome("pass", "streams", summary, timed)
+
+
+def _is_burst(exchange: Exchange) -> bool:
+    """A long queue also makes the writing a small part of the whole, but not faster than any model writes."""
+    timing, chars = exchange.timing, exchange.answer_chars + exchange.reasoning_chars
+    writing = (timing.last_token_ms or 0) - (timing.ttft_ms or 0)
+    tokens = exchange.usage.completion or chars / 3
+    return timing.first_chunk_chars >= 0.9 * chars or (writing < 0.1 * timing.e2e_ms and writing < 0.5 * tokens)
+
+
+def judge_usage(evidence: Evidence, contract: Contract) -> Outcome:
+    samples = evidence.exchanges(PROTOCOL.name, *_STEPS)
+    replies = [exchange for exchange in samples if exchange.ok]
+    fixed = {exchange.step: exchange.usage.prompt for exchange in replies if not exchange.stream}
+    figures = {"fixed_prompt_tokens": fixed}
+    if fault := next(_usage_faults(replies), None):
+        cause, summary, cited = fault
+        return Outcome("fail", cause.replace("_", " "), summary, cited, cause, figures=figures)
+    if not all(_in_both_modes([e for e in samples if e.step == step]) for step in ("plain", "padded")):
+        return unanswered(samples)
+    checked = replies[0].read(Sample).padding_tokens is not None
+    summary = f"Usage came with all {len(replies)} replies, adds up, and agrees between the modes"
+    notes = [] if checked else ["No exact tokenizer is named, so the counts were not checked against one."]
+    return Outcome(
+        "pass", "adds up", summary + (" and with the tokenizer." if checked else "."), replies, None, notes, figures
+    )
+
+
+def _usage_faults(replies: list[Exchange]) -> Iterator[tuple[str, str, list[Exchange]]]:
+    if garbled := [exchange for exchange in replies if "bad_usage" in exchange.quirks]:
+        yield "bad_usage", f"In {len(garbled)} of {len(replies)} replies, {DEFECTS['bad_usage']}.", garbled
+    if bare := [e for e in replies if not e.usage.prompt or e.usage.completion is None]:
+        modes = " and ".join(sorted({exchange.mode for exchange in bare}))
+        yield "usage_missing", f"{len(bare)} {modes} replies came with no token counts.", bare
+
+    # A few hosts count reasoning beside the completion. That shows as more reasoning than completion.
+    apart = any((e.usage.reasoning or 0) > (e.usage.completion or 0) for e in replies)
+    output = {e.id: (e.usage.completion or 0) + (e.usage.reasoning or 0 if apart else 0) for e in replies}
+    for exchange in replies:
+        usage, written = exchange.usage, output[exchange.id]
+        if usage.total not in (None, (usage.prompt or 0) + written):
+            yield (
+                "wrong_total",
+                f"{usage.prompt} prompt and {written} output tokens were totalled as {usage.total}.",
+                [exchange],
+            )
+        if exchange.finish_reason == "length" and written > exchange.output_limit + _SLACK:
+            summary = (
+                f"A {exchange.mode} reply that was cut off at {exchange.output_limit} tokens was billed as {written}."
+            )
+            yield "output_inflated", summary, [exchange]
+        if (counted := exchange.read(Sample).output_tokens) is not None:
+            hidden = 0 if exchange.reasoning_chars else usage.reasoning or 0
+            if abs(written - hidden - counted) > 0.1 * counted + 4 * _SLACK:
+                summary = f"A {exchange.mode} reply of {counted} tokens by the tokenizer was billed as {written}."
+                yield "tokenizer_disagrees", summary, [exchange]
+
+    by_way = {(exchange.step, exchange.stream): exchange for exchange in replies}
+    for step in _STEPS:
+        if (streamed := by_way.get((step, True))) and (whole := by_way.get((step, False))):
+            one, other = streamed.usage.prompt or 0, whole.usage.prompt or 0
+            if abs(one - other) > _SLACK:
+                yield (
+                    "modes_disagree",
+                    f"One prompt counted {one} tokens streamed and {other} unstreamed.",
+                    [streamed, whole],
+                )
+    for stream in MODES:
+        if (plain := by_way.get(("plain", stream))) and (padded := by_way.get(("padded", stream))):
+            added, expected = (padded.usage.prompt or 0) - (plain.usage.prompt or 0), padded.read(Sample).padding_tokens
+            if expected is not None and abs(added - expected) > 0.02 * expected + 2:
+                summary = f"Text of {expected} tokens by the tokenizer was counted as {added}."
+                yield "tokenizer_disagrees", summary, [padded, plain]
+            elif added < 50:
+                yield "count_is_constant", f"A page more of prompt added {added} tokens to the count.", [padded, plain]
+
+
+def _in_both_modes(exchanges: list[Exchange]) -> bool:
+    return {exchange.stream for exchange in exchanges if exchange.ok} == set(MODES)

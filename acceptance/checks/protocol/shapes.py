@@ -1,0 +1,70 @@
+"""The chat-completions schema, as loose as the known dialects need and no looser."""
+
+from functools import cache
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from jsonschema.protocols import Validator
+
+_TEXT = {"type": ["string", "null"]}
+_COUNT = {"type": "integer", "minimum": 0}
+_USAGE = {
+    "type": ["object", "null"],
+    "properties": {"prompt_tokens": _COUNT, "completion_tokens": _COUNT, "total_tokens": _COUNT},
+}
+_MESSAGE = {
+    "type": "object",
+    "properties": {
+        "role": {"enum": ["assistant", None]},
+        "content": _TEXT,
+        "reasoning_content": _TEXT,
+        "reasoning": _TEXT,
+        "tool_calls": {"type": ["array", "null"]},
+    },
+}
+
+
+def _envelope(name: str, choice: dict[str, Any], required: list[str]) -> dict[str, Any]:
+    properties = {"index": _COUNT, "finish_reason": _TEXT, **choice}
+    return {
+        "type": "object",
+        "required": ["id", "object", "created", "model", "choices"],
+        "properties": {
+            "id": {"type": "string"},
+            "object": {"const": name},
+            "created": {"type": "integer"},
+            "model": {"type": "string"},
+            "choices": {"type": "array", "items": {"type": "object", "required": required, "properties": properties}},
+            "usage": _USAGE,
+        },
+    }
+
+
+_REPLY = _envelope(
+    "chat.completion", {"message": _MESSAGE | {"required": ["role"]}}, ["index", "message", "finish_reason"]
+)
+_CHUNK = {
+    # Chunks that carry no delta hold only usage, filter results or nothing, and Azure leaves their envelope empty.
+    "if": {"required": ["choices"], "properties": {"choices": {"contains": {"required": ["delta"]}}}},
+    "then": _envelope("chat.completion.chunk", {"delta": _MESSAGE}, ["index"]),
+    "else": {"properties": {"usage": _USAGE}},
+}
+
+
+def misfits(objects: list[Any], stream: bool) -> tuple[str, ...]:
+    """Where the objects break the schema, in the schema's words and never the reply's."""
+    found = set()
+    for error in (error for value in objects for error in _validator(stream).iter_errors(value)):
+        place = ".".join(str(key) for key in error.absolute_path) or "the reply"
+        if error.validator == "required":
+            found |= {f"{place} lacks {key}" for key in error.validator_value if key not in error.instance}  # type: ignore[union-attr,operator]
+        else:
+            found.add(f"{place} is not {error.validator_value}")
+    return tuple(sorted(found))
+
+
+@cache
+def _validator(stream: bool) -> "Validator":
+    from jsonschema import Draft202012Validator
+
+    return Draft202012Validator(_CHUNK if stream else _REPLY)

@@ -1,0 +1,90 @@
+from acceptance.checks.clause import unanswered
+from acceptance.checks.contract import Contract
+from acceptance.checks.probing import MODES
+from acceptance.checks.reasoning.probe import CHANNELS, CUT_OFF, SAMPLES, Channels
+from acceptance.evidence import Evidence, Exchange
+from acceptance.findings import Outcome
+
+_SLACK = 4  # tokens of a template's markers
+_SHORT_ANSWER_CHARS = 120
+
+
+def judge_returned(evidence: Evidence, contract: Contract) -> Outcome:
+    asked = evidence.exchanges(CHANNELS.name, "whole")
+    finished = [exchange for exchange in asked if exchange.ok and exchange.finish_reason != "length"]
+    cut = [e for e in [*asked, *evidence.exchanges(CUT_OFF.name, "cut")] if e.ok and e.finish_reason == "length"]
+    bare = [exchange for exchange in finished if not exchange.reasoning_chars]
+    if 2 * len(bare) < len(finished):  # a model may now and then answer at once, and its usage then says so
+        bare = [e for e in bare if e.usage.reasoning != 0 or e.answer_chars > _SHORT_ANSWER_CHARS]
+    always_reasons = bool(finished) and all(exchange.reasoning_chars for exchange in finished)
+
+    for cause, among, faulty, what in (
+        ("reasoning_in_content", finished, _marked(finished), "had reasoning or raw channel markers in the answer"),
+        ("reasoning_in_content", cut, _marked(cut), "that were cut off had raw channel markers in the answer"),
+        ("answer_missing", finished, [e for e in finished if not e.answer_chars], "ended with an empty answer"),
+        ("reasoning_missing", finished, bare, "came with no reasoning"),
+        (
+            "reasoning_in_content",
+            cut,
+            [e for e in cut if always_reasons and e.answer_chars and not e.reasoning_chars],
+            "that were cut off gave their reasoning as the answer",
+        ),
+    ):
+        if faulty:
+            modes = " and ".join(sorted({exchange.mode for exchange in faulty}))
+            summary = f"{len(faulty)} of {len(among)} replies {what} ({modes})."
+            return Outcome("fail", f"{len(faulty)} of {len(among)} wrong", summary, faulty, cause)
+    if any(sum(exchange.stream == stream for exchange in finished) < SAMPLES * 3 // 4 for stream in MODES):
+        return unanswered(asked)
+    fields = sorted({exchange.reasoning_field for exchange in finished if exchange.reasoning_field})
+    return Outcome(
+        "pass",
+        f"{len(finished)} of {len(finished)} right",
+        f"Reasoning and answer came apart in all {len(finished)} replies, and in {len(cut)} that were cut off.",
+        finished,
+        notes=["Reasoning comes in the field `reasoning`."] if "reasoning" in fields else [],
+        figures={"fields": fields, "reasoning_chars": [exchange.reasoning_chars for exchange in finished]},
+    )
+
+
+def _marked(exchanges: list[Exchange]) -> list[Exchange]:
+    return [exchange for exchange in exchanges if exchange.read(Channels).markers]
+
+
+def judge_budget(evidence: Evidence, contract: Contract) -> Outcome:
+    asked = evidence.exchanges(CUT_OFF.name, "cut")
+    replies = [exchange for exchange in asked if exchange.ok]
+    tried = evidence.exchanges(CUT_OFF.name, "limit")
+    largest = max([contract.provider.max_output_tokens, *(e.output_limit for e in tried if e.ok)])
+    figures = {"largest_output_limit": largest}
+
+    if over := [exchange for exchange in replies if _written(exchange) > exchange.output_limit + _SLACK]:
+        first = over[0]
+        summary = f"With a limit of {first.output_limit} tokens, a reply ran to {_written(first)} and said {first.finish_reason}."
+        return Outcome(
+            "fail", f"{_written(first)} of {first.output_limit} tokens", summary, over, "limit_ignored", (), figures
+        )
+    reached = [e for e in replies if e.finish_reason == "length" or _written(e) >= e.output_limit]
+    unsaid = [exchange for exchange in reached if exchange.finish_reason != "length"]
+    if len(unsaid) > 1:  # one reply may end by itself just at the limit
+        summary = f"{len(unsaid)} replies were cut off at the limit, but said {unsaid[0].finish_reason}."
+        return Outcome("fail", f"says {unsaid[0].finish_reason}", summary, unsaid, "wrong_finish_reason", (), figures)
+    if {exchange.stream for exchange in reached if exchange.finish_reason == "length"} != set(MODES):
+        if len(replies) < len(asked):
+            return unanswered(asked)
+        summary = "No reply was long enough to meet its limit in both modes."
+        return Outcome("inconclusive", "limit not met", summary, replies, "short_replies", figures=figures)
+    return Outcome(
+        "pass",
+        "binds",
+        f"{len(reached)} replies were cut off at their limit, reasoning included, and said length.",
+        reached,
+        notes=[f"The largest output limit seen to be accepted is {largest:,} tokens."],
+        figures=figures,
+    )
+
+
+def _written(exchange: Exchange) -> int:
+    """Tokens, at least. The text counts too, since usage may leave reasoning out."""
+    usage = exchange.usage
+    return max(usage.completion or 0, usage.reasoning or 0, exchange.read(Channels).words)

@@ -1,0 +1,53 @@
+"""Looks at where reasoning ends up, in whole replies and in replies that the output limit cuts off."""
+
+from contextlib import suppress
+
+from acceptance.checks.probing import MODES, Cost, Outlook, Probe, Prober, user
+from acceptance.corpus.planted import invent_facts, short_question
+from acceptance.endpoint.dialects import CHANNEL_MARKERS
+from acceptance.endpoint.reply import Reply
+from acceptance.errors import Stopped
+from acceptance.evidence import Record
+
+SAMPLES = 26  # in each mode: a fault that comes once in six then shows 99 times in 100
+_CUT_LIMITS = (8, 8, 24, 96)  # within the reasoning, and perhaps within the answer
+_OUTPUT_LIMITS = (1_000_000, 262_144, 131_072, 65_536, 32_768, 16_384, 8_192)
+
+
+class Channels(Record):
+    markers: bool  # in the answer
+    words: int  # of reasoning and answer; there are at least as many tokens
+
+
+def _examine(reply: Reply) -> Channels:
+    words = len(reply.reasoning.split()) + len(reply.answer.split())
+    return Channels(markers=CHANNEL_MARKERS.search(reply.answer) is not None, words=words)
+
+
+async def _sample(prober: Prober) -> None:
+    for fact in invent_facts(SAMPLES, prober.random):
+        for stream in MODES:
+            await prober.ask("whole", [user(short_question(fact))], _examine, stream=stream)
+
+
+async def _cut_off(prober: Prober) -> None:
+    for limit in _CUT_LIMITS:
+        for stream in MODES:
+            messages = [user(f"{prober.salt()}\n\nCount from 1 to 200.")]
+            await prober.ask("cut", messages, _examine, stream=stream, output_tokens=limit)
+
+    # Only for the specification. Each try reserves its whole limit, so one that the budget cannot cover is left out.
+    window = prober.advertised_window or _OUTPUT_LIMITS[0] + 1
+    for limit in _OUTPUT_LIMITS:
+        if prober.contract.provider.max_output_tokens < limit < window:
+            with suppress(Stopped):
+                if (await prober.ask("limit", [user("Count from 1 to 3.")], output_tokens=limit)).reply.ok:
+                    return
+
+
+def _cut_off_cost(outlook: Outlook) -> Cost:
+    return Cost.total([Cost(8, 8 * 100, 2 * sum(_CUT_LIMITS)), outlook.small(1, prompt=10)])
+
+
+CHANNELS = Probe("channels", _sample, lambda outlook: outlook.small(2 * SAMPLES, prompt=30))
+CUT_OFF = Probe("cut_off", _cut_off, _cut_off_cost)

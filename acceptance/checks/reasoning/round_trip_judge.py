@@ -1,0 +1,101 @@
+from dataclasses import dataclass
+
+from acceptance.checks.clause import unanswered
+from acceptance.checks.contract import Contract
+from acceptance.checks.probing import MODES
+from acceptance.checks.reasoning.round_trip import ROUND_TRIP, Passback, Shape, counted, shapes_of
+from acceptance.endpoint.endpoint import HEALTH
+from acceptance.evidence import Evidence, Exchange
+from acceptance.findings import Outcome
+
+_PLACES = {"tool_loop": "in tool loops", "turns": "across turns"}
+
+
+@dataclass(frozen=True)
+class _Way:
+    """The exchanges of one shape of conversation, in one mode."""
+
+    shape: Shape
+    exchanges: list[Exchange]
+
+    def of(self, *steps: str) -> list[Exchange]:
+        return [exchange for exchange in self.exchanges if exchange.step in steps and exchange.ok]
+
+    @property
+    def samples(self) -> list[Exchange]:
+        return self.of("unchanged", "planted") if self.of("stub") else []
+
+    def counted(self, exchange: Exchange) -> bool | None:
+        return counted(exchange, self.of("stub")[-1])
+
+    def arrived(self, exchange: Exchange) -> bool:
+        return bool(self.counted(exchange)) or exchange.read(Passback).returned
+
+
+def judge_round_trip(evidence: Evidence, contract: Contract) -> Outcome:
+    assert contract.reasoning
+    asked = [exchange for exchange in evidence.exchanges(ROUND_TRIP.name) if exchange.step != HEALTH]
+    ways = [
+        _Way(shape, [e for e in asked if e.stream == stream and e.read(Passback).shape == shape])
+        for shape in shapes_of(contract)
+        for stream in MODES
+    ]
+    passed_back = [e for e in asked if e.step in ("unchanged", "planted") and not e.read(Passback).made_up]
+    if refused := [exchange for exchange in passed_back if exchange.failure in ("refused", "server_error")]:
+        summary = f"The assistant's message, passed back {_places(refused)}, got {refused[0].ending}."
+        return Outcome("fail", "refused", summary, refused, "reasoning_refused")
+
+    samples = [(way, exchange) for way in ways for exchange in way.samples]
+    # A fact that came back with no rise in the count shows that this host's counts leave reasoning out.
+    counts_tell = not any(way.counted(e) is False and e.read(Passback).returned for way, e in samples)
+    if counts_tell and (lost := [exchange for way, exchange in samples if way.counted(exchange) is False]):
+        return _dropped(ways, lost, len(samples), contract)
+    if not all(way.of("planted") and way.samples for way in ways):
+        return unanswered(asked)
+    if not all(any(way.arrived(exchange) for exchange in way.of("planted")) for way in ways):
+        summary = "No count rose and no planted fact came back, but the host's counts cannot show a loss either."
+        return Outcome("inconclusive", "not shown", summary, [exchange for _, exchange in samples], "usage")
+    if not all(way.of("unchanged")[0].read(Passback).field for way in ways):
+        summary = "The replies held no reasoning to pass back; see reasoning.returned."
+        return Outcome("inconclusive", "no reasoning", summary, ways[0].of("opening"), "reasoning_missing")
+
+    arrived = [exchange for way, exchange in samples if way.arrived(exchange)]
+    returned = sum(exchange.read(Passback).returned for exchange in arrived)
+    notes = []
+    if fields := {e.read(Passback).field for way in ways for e in way.of("planted")} - {contract.reasoning.field}:
+        notes.append(f"The host refuses `{contract.reasoning.field}`; pass reasoning back as `{fields.pop()}`.")
+    if any(exchange.read(Passback).made_up for exchange in asked):
+        notes.append("The model made no usable tool call, so the suite wrote one for the tool loop.")
+    if len(arrived) < len([1 for _, exchange in samples if exchange.step == "planted"]):
+        notes.append("The host's counts do not show reasoning, so a loss on some requests only cannot be ruled out.")
+    summary = (
+        f"Reasoning passed back {_places(arrived)} reached the model {len(arrived)} times, streamed and not: "
+        f"prompt_tokens rose in {sum(bool(way.counted(e)) for way, e in samples)}, and a planted fact came back in {returned}."
+    )
+    return Outcome("pass", "reaches the model", summary, arrived, notes=notes)
+
+
+def _dropped(ways: list[_Way], lost: list[Exchange], samples: int, contract: Contract) -> Outcome:
+    assert contract.reasoning
+    field, notes = lost[-1].read(Passback).field, []
+    others = [(way, exchange) for way in ways for exchange in way.of("other_field") if way.samples]
+    always = all(exchange in lost for way, _ in others for exchange in way.of("planted"))
+    if others and always:
+        other = others[0][1].read(Passback).field
+        works = all(way.arrived(exchange) for way, exchange in others)
+        notes.append(
+            f"The field `{other}` does work. If your application can use it, set reasoning.field."
+            if works
+            else f"The field `{other}` does not work either."
+        )
+    if all(exchange.read(Passback).shape == "turns" for exchange in lost):
+        notes.append('If the model drops older reasoning by design, set reasoning.keep = "tool_turns".')
+    summary = (
+        f"`{field}` passed back {_places(lost)} got a 200 but never reached the prompt in {len(lost)} of {samples} "
+        "requests: prompt_tokens did not rise with it, and no fact planted in it came back."
+    )
+    return Outcome("fail", f"dropped in {len(lost)} of {samples}", summary, lost, "reasoning_dropped", notes)
+
+
+def _places(exchanges: list[Exchange]) -> str:
+    return " and ".join(dict.fromkeys(_PLACES[exchange.read(Passback).shape] for exchange in exchanges))

@@ -1,0 +1,45 @@
+from acceptance.checks.clause import unanswered
+from acceptance.checks.contract import Contract
+from acceptance.checks.probing import MODES
+from acceptance.checks.tools.probe import CALLS, STRUCTURED, Attempt
+from acceptance.evidence import Evidence, Exchange
+from acceptance.findings import Outcome
+
+_PROBLEMS = {
+    "call_as_prose": "the call came as text in the answer",
+    "no_call": 'no call came, even with tool_choice = "required"',
+    "broken_json": "the JSON was broken",
+    "off_schema": "the JSON did not fit its schema",
+    "shared_index": "parallel calls shared one index, so their arguments run together",
+    "bad_call_id": "a call had no id of its own",
+    "unknown_tool": "the call named a tool that was not offered",
+}
+
+
+def judge_calls(evidence: Evidence, contract: Contract) -> Outcome:
+    asked = evidence.exchanges(CALLS.name, "auto", "required")
+    declined = [e for e in asked if e.step == "auto" and e.ok and e.read(Attempt).problem == "no_call"]
+    return _judge([exchange for exchange in asked if exchange not in declined], "tools", "calls")
+
+
+def judge_structured(evidence: Evidence, contract: Contract) -> Outcome:
+    return _judge(evidence.exchanges(STRUCTURED.name, "structured"), "response_format", "answers")
+
+
+def _judge(asked: list[Exchange], field: str, things: str) -> Outcome:
+    if refused := [exchange for exchange in asked if exchange.failure == "refused" and exchange.step != "required"]:
+        return Outcome("fail", "refused", f"A request with `{field}` got {refused[0].ending}.", refused, "refused")
+    complete = [exchange for exchange in asked if exchange.ok and exchange.finish_reason != "length"]
+    faulty = [exchange for exchange in complete if exchange.read(Attempt).problem]
+    measured = f"{len(complete) - len(faulty)} of {len(complete)} valid"
+    if faulty:
+        problem = str(faulty[0].read(Attempt).problem)
+        alike = [exchange for exchange in faulty if exchange.read(Attempt).problem == problem]
+        modes = " and ".join(sorted({exchange.mode for exchange in alike}))
+        summary = f"In {len(alike)} of {len(complete)} replies ({modes}), {_PROBLEMS[problem]}."
+        return Outcome("fail", measured, summary, faulty, problem)
+    if any(
+        3 * sum(e.stream == stream for e in complete) < 2 * sum(e.stream == stream for e in asked) for stream in MODES
+    ):
+        return unanswered(asked)
+    return Outcome("pass", measured, f"All {len(complete)} {things} fit their schema, streamed and not.", complete)
