@@ -9,7 +9,7 @@ from acceptance.errors import SetupError
 from acceptance.runner.pytest_settings import KEY, settings_in
 from acceptance.runner.schema import SCHEMA, schema_text
 
-DEMO, QUESTIONS = "criteria/demo.toml", "criteria/questions.csv"
+DEMO, FAULTY_DEMO, QUESTIONS = "criteria/demo.toml", "criteria/demo-faulty.toml", "criteria/questions.csv"
 # Named one by one, here and in pyproject.toml, since a checkout's documents folder may also hold a buyer's own.
 SAMPLES = (
     "documents/annual-report.md",
@@ -80,12 +80,15 @@ def _demo() -> dict[str, bytes]:
     source = package / "starter" if (package / "starter").is_dir() else package.parent  # a wheel, or a checkout
     paths = [file for name in (*SAMPLES, QUESTIONS) for file in (source / name, *(source / name).rglob("*"))]
     files = {path.relative_to(source).as_posix(): path.read_bytes() for path in paths if path.is_file()}
-    contract = (source / DEMO).read_text(encoding="utf-8")
-    if Path(QUESTIONS).exists() or any(Path("documents").glob("[!.]*")):
+    apart = Path(QUESTIONS).exists() or any(Path("documents").glob("[!.]*"))
+    if apart:
         files = {f"criteria/demo/{name.removeprefix('criteria/')}": content for name, content in files.items()}
-        contract = contract.replace('"../documents"', '"demo/documents"')
-        contract = contract.replace('"questions.csv"', '"demo/questions.csv"')
-    return files | {DEMO: _with_schema(contract)}
+    for name in (DEMO, FAULTY_DEMO):
+        contract = (source / name).read_text(encoding="utf-8")
+        if apart:
+            contract = re.sub(r'"(?:\.\./)?(documents|questions\.csv)"', r'"demo/\1"', contract)
+        files[name] = _with_schema(contract)
+    return files
 
 
 def _with_schema(contract: str) -> bytes:
