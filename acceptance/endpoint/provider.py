@@ -152,6 +152,13 @@ class Provider(Table):
             raise ValueError(f"remove {taken[0]!r}, which the suite sets for each request")
         return fields
 
+    @field_validator("simulator")
+    @classmethod
+    def _has_no_key(cls, settings: Settings | None) -> Settings | None:
+        if settings and settings.api_key:
+            raise ValueError("remove api_key; each run gives its simulator a key of its own")
+        return settings
+
     @model_validator(mode="after")
     def _is_somewhere(self) -> Self:
         if (self.base_url is None) == (self.simulator is None):

@@ -20,6 +20,7 @@ def outlooks_of(contracts: Sequence[Contract], reports: Path) -> list[Outlook]:
             first.path(first.questions) if first.questions else None,
             first.path(first.system_prompt) if first.system_prompt else None,
             cache=reports / PRIVATE / "extracted",
+            skip=[reports, *first.base.glob("*.toml")],
         )
     return [
         Outlook(

@@ -13,6 +13,8 @@ from rich.console import Console
 
 from acceptance.checks.clause import OWN
 from acceptance.checks.contract import TOPICS
+from acceptance.checks.probing import Outlook
+from acceptance.endpoint.screening import printable
 from acceptance.errors import SetupError
 from acceptance.evidence import Selection
 from acceptance.reporting.files import write_comparison, write_reports
@@ -96,8 +98,9 @@ class Session:
         """Every provider's set-up is checked before any folder is made, or anything but a greeting is paid for."""
         contracts = [c for c in self._contracts if any(provider == c.provider_name for provider, _ in selected)]
         prepare_reports(self._reports)
-        runs = {}
-        for outlook in outlooks_of(contracts, self._reports):
+        runs, outlooks = {}, outlooks_of(contracts, self._reports)
+        self._tell_of_losses(outlooks)
+        for outlook in outlooks:
             name = outlook.contract.provider_name
             subjects = [subject for subject in self._collection.subjects if subject.provider == name]
             selection = Selection(
@@ -118,6 +121,13 @@ class Session:
         for name, run in runs.items():
             run.open()
             self._runs[name] = run
+
+    def _tell_of_losses(self, outlooks: list[Outlook]) -> None:
+        documents = (document for outlook in outlooks for document in outlook.corpus.documents)
+        notes = dict.fromkeys(f"{document.name}: {note}" for document in documents for note in document.notes)
+        if terminal := self._config.pluginmanager.get_plugin("terminalreporter"):
+            for note in notes:
+                terminal.write_line(printable(note), yellow=True)
 
     def _protect(self) -> None:
         """Keeps prompts and keys out of tracebacks and logs, and makes SIGTERM end the run as Ctrl-C does."""

@@ -195,7 +195,12 @@ def _figures(hits: Hits, contract: Contract) -> dict[str, Any]:
         "prompt_tokens": max((exchange.usage.prompt or 0 for exchange in questions), default=0),
         "saved_usd": fmean(saved) if any(saved) else None,
         "series": [
-            {"step": e.step, "prompt": e.usage.prompt, "cached": e.usage.cached, "ttft_ms": (ttfts([e]) or [None])[0]}
+            {
+                "step": e.step,
+                "prompt": e.usage.prompt,
+                "cached": e.usage.cached,
+                "ttft_ms": min(ttfts([e]), default=None),
+            }
             for e in hits.of(*FRESH, "prime", *WARM, "mid_change")
         ],
     }

@@ -76,7 +76,8 @@ async def _find_limit(reader: Reader, window: int, failed: Trial) -> None:
     """Brackets the real limit to 1%, then verifies a prompt just under it. Figures in errors only choose the tries."""
     shorter = trials(reader.prober.evidence, WINDOW.name, "shorter")
     low = max([reader.sizing.frame_tokens, *(trial.prompt for trial in shorter if trial.fate == "whole")])
-    high, tried = failed.window, set()
+    high = failed.window
+    tried: set[int] = set()
     hinted = {reader.prober.advertised_window or 0, failed.exchange.usage.prompt or 0}
     for _ in range(_MOST_GAUGES):
         if high <= 1.009 * low:

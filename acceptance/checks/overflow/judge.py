@@ -107,7 +107,10 @@ def judge_recovers(evidence: Evidence, contract: Contract) -> Outcome:
     checks = [*evidence.exchanges(OVERFLOW.name, HEALTH), *evidence.exchanges(RECOVERY.name, HEALTH)]
     right, failed = _right(after), [exchange for exchange in [*after, *checks] if not exchange.ok]
     retried = [e for e in evidence.every(Exchange) if e.probe == RECOVERY.name and e.retried and e.status != 429]
-    seen = f"After the long prompts, {right} of {len(after)} easy questions were answered; before, {_right(before)} of {len(before)}."
+    seen = (
+        f"After the long prompts, {right} of {len(after)} easy questions were answered rightly; "
+        f"before them, {_right(before)} of {len(before)}."
+    )
 
     if any(not check.ok for check in checks) or (len(failed) >= 2 and all(exchange.ok for exchange in before)):
         summary = f"After the overflow, even a tiny request got {failed[0].ending}."

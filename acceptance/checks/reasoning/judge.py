@@ -60,7 +60,9 @@ def judge_budget(evidence: Evidence, contract: Contract) -> Outcome:
 
     if over := [exchange for exchange in replies if _written(exchange) > exchange.output_limit + _SLACK]:
         first = over[0]
-        summary = f"With a limit of {first.output_limit} tokens, a reply ran to {_written(first)} and said {first.finish_reason}."
+        summary = (
+            f"With a limit of {first.output_limit}, a reply ran to {_written(first)} tokens ({first.finish_reason})."
+        )
         return Outcome(
             "fail", f"{_written(first)} of {first.output_limit} tokens", summary, over, "limit_ignored", (), figures
         )

@@ -60,6 +60,7 @@ def judge_round_trip(evidence: Evidence, contract: Contract) -> Outcome:
         return Outcome("inconclusive", "no reasoning", summary, ways[0].of("opening"), "reasoning_missing")
 
     arrived = [exchange for way, exchange in samples if way.arrived(exchange)]
+    rose = sum(bool(way.counted(exchange)) for way, exchange in samples)
     returned = sum(exchange.read(Passback).returned for exchange in arrived)
     notes = []
     if fields := {e.read(Passback).field for way in ways for e in way.of("planted")} - {contract.reasoning.field}:
@@ -70,7 +71,7 @@ def judge_round_trip(evidence: Evidence, contract: Contract) -> Outcome:
         notes.append("The host's counts do not show reasoning, so a loss on some requests only cannot be ruled out.")
     summary = (
         f"Reasoning passed back {_places(arrived)} reached the model {len(arrived)} times, streamed and not: "
-        f"prompt_tokens rose in {sum(bool(way.counted(e)) for way, e in samples)}, and a planted fact came back in {returned}."
+        f"prompt_tokens rose in {rose}, and a planted fact came back in {returned}."
     )
     return Outcome("pass", "reaches the model", summary, arrived, notes=notes)
 

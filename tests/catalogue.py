@@ -1,0 +1,198 @@
+"""Each way that the simulator can misbehave or merely differ, with the verdict that it must get.
+
+The table-driven tests play each case once, and benchmarks/faults.py plays them over many seeds.
+"""
+
+from dataclasses import dataclass, field
+
+from acceptance.simulator import Simulator
+from acceptance.simulator.settings import Settings
+from tests.harness import QUICK, check, merged
+
+WINDOW = 16_384
+TERMS = {
+    "endpoint": {},
+    "protocol": {},
+    "tools": {},
+    "context": {"min_tokens": WINDOW},
+    "overflow": {},
+    "cache": {"prefix_tokens": 8000},
+    "reasoning": {"efforts": ["low", "high", "max"]},
+}
+FORGETFUL = {"context": {"min_recall": 0.6}}
+UNSETTLED = "inconclusive"
+
+
+@dataclass(frozen=True)
+class Case:
+    faults: str  # names of the simulator's switches
+    verdicts: dict = field(default_factory=dict)  # by clause: "pass", "fail:cause", or several with " or " between
+    says: str = ""  # words that the first clause's finding must hold
+    settings: dict = field(default_factory=dict)
+    terms: dict = field(default_factory=dict)
+    provider: dict = field(default_factory=dict)
+    label: str = ""
+
+    def __str__(self):
+        return self.label or self.faults.replace(" ", "+")
+
+    def play(self, folder, seed=0, settings=None, terms=None, only=None):
+        """Checks the clauses that the case has a verdict for, or all of them."""
+        chosen = QUICK | {"window": WINDOW, "prefill_tokens_per_s": 200_000} | (settings or {}) | self.settings
+        with Simulator(Settings(**chosen, faults=self.faults.split(), seed=seed)) as host:
+            all_terms = merged(merged(TERMS, terms or {}), self.terms)
+            return check(folder, host.base_url, all_terms, self.provider, only or self.verdicts or None, seed)
+
+    def wrong_in(self, run):
+        """The findings that differ from the right verdict."""
+        wrong = {}
+        for clause, right in self.verdicts.items():
+            finding = run.verdict.finding(clause)
+            if not {finding.status, f"{finding.status}:{finding.cause}"} & set(right.split(" or ")):
+                wrong[clause] = f"{finding.status}:{finding.cause}, not {right}. {finding.summary}"
+        return wrong
+
+
+def _cut(faults, place, says="", **more):
+    return Case(faults, {"overflow.rejected": f"fail:truncated_{place}"}, says, **more)
+
+
+SESSIONS = {"context": {"sessions": 3}}
+HALF_SERVED = {"context.served": "fail:limit_too_low", "overflow.rejected": "pass"}
+SLOW_TO_WRITE = {"decode_tokens_per_s": 4000}
+LATENCY = {"latency": {"load": {"concurrency": 4, "input_tokens": 200, "output_tokens": 32, "ttft_ms": {"p95": 300}}}}
+
+FAULTY = [
+    _cut("truncate_start", "start", "the start was lost"),
+    _cut("truncate_middle", "middle", "does not cure it"),
+    _cut("truncate_end", "end", "the end was lost"),
+    _cut("truncate_half", "start"),
+    _cut("drop_messages", "start", "A chat of"),
+    _cut("truncate_start lying_usage", "start", "do not show the cut"),
+    _cut("truncate_middle lying_usage", "middle"),
+    _cut("truncate_end lying_usage", "end"),
+    _cut("drop_messages lying_usage", "start"),
+    _cut("truncate_streamed_only", "middle", "(streamed)"),
+    _cut("truncate_unstreamed_only lying_usage", "middle", "(unstreamed)"),
+    _cut("truncate_chats_only", "middle"),
+    _cut("truncate_unless_told", "middle", "cures it"),
+    _cut("truncate_middle serves_more", "middle"),
+    _cut("truncate_start lying_usage advertises_nothing", "start", terms={"context": None}),
+    Case("serves_less truncate_middle", {"context.served": "fail:truncated_middle"}),
+    Case("serves_less truncate_start lying_usage", {"context.served": "fail:truncated_start"}),
+    Case("serves_less truncate_end lying_usage", {"context.served": "fail:truncated_end"}),
+    Case("serves_less", HALF_SERVED, "The real limit lies between 9,"),
+    Case("serves_less overflow_without_numbers", HALF_SERVED, "The real limit lies between 9,"),
+    Case("serves_less limit_counts_against_window", HALF_SERVED),
+    Case("serves_less", HALF_SERVED, settings={"served_share": 0.95}, label="serves_a_little_less"),
+    Case("overflow_500", {"overflow.rejected": "fail:server_error"}),
+    Case("overflow_reset", {"overflow.rejected": "fail:server_error"}),
+    Case("overflow_empty", {"overflow.rejected": "fail:empty_reply"}),
+    Case("overflow_error_event", {"overflow.rejected": "fail:server_error"}),
+    Case(
+        "hang_near_limit",
+        {"context.served": "fail:timeout", "overflow.rejected": UNSETTLED, "overflow.recovers": UNSETTLED},
+        provider={"timeout_s": 1.5},
+    ),
+    Case("byte_cap_400", {"context.served": "fail:size_cap", "overflow.rejected": "inconclusive:size_cap"}, "bytes"),
+    Case("byte_cap_413", {"context.served": "fail:size_cap", "overflow.rejected": "inconclusive:size_cap"}, "bytes"),
+    Case("proxy_timeout", {"context.served": "fail:timeout"}, "s of silence", {"proxy_silence_s": 0.04}),
+    Case("quota_413", {"context.served": "inconclusive:quota", "overflow.rejected": "inconclusive:quota"}),
+    Case("quota_429", {"context.served": "inconclusive:quota", "overflow.rejected": "inconclusive:quota"}),
+    Case("recall_collapse", {"context.recall": "fail:poor_recall", "context.served": f"pass or {UNSETTLED}"}),
+    Case("garbage_after_long_prompt", {"overflow.recovers": "fail:garbled"}),
+    Case("garbage_after_overflow", {"overflow.recovers": "fail:garbled", "context.served": "pass"}),
+    Case("session_bleed", {"context.sessions": "fail:session_bleed"}, terms=SESSIONS),
+    *(
+        Case(fault, {"cache.reported": "fail:hits_unreported"}, "Timing suggests a cache")
+        for fault in ("hits_absent", "hits_null", "hits_zero", "hits_streamed_only", "hits_unstreamed_only")
+    ),
+    Case(
+        "cache_writes_unreported",
+        {"cache.reported": "fail:writes_unreported"},
+        provider={"prices": {"input": 3, "cache_write": 3.75, "output": 15}},
+    ),
+    Case("no_cache", {"cache.reported": "fail:no_cache", "cache.reuse": "fail:no_cache"}, "No caching was seen"),
+    Case("fake_hits", {"cache.honest": "fail:false_hit"}),
+    Case("hits_exceed_prompt", {"cache.honest": "fail:beyond_prefix"}),
+    Case("hits_without_speedup", {"cache.honest": "fail:no_speedup or inconclusive:noise"}),
+    Case("replicas_take_turns", {"cache.reuse": "fail"}, "No affinity hint", {"replicas": 2}, label="two_replicas"),
+    Case("replicas_take_turns", {"cache.reuse": "fail"}, "No affinity hint"),
+    Case("exact_repeat_only", {"cache.reuse": "fail:exact_repeat_only", "cache.reported": "pass"}),
+    Case("wrong_warm_answers", {"cache.correct": "fail:wrong_when_warm"}),
+    Case("reasoning_dropped", {"reasoning.round_trip": "fail:reasoning_dropped"}, "does not work either"),
+    Case("reasoning_dropped_across_turns", {"reasoning.round_trip": "fail:reasoning_dropped"}, "tool_turns"),
+    Case(
+        "reasoning_dropped_in_tool_loops", {"reasoning.round_trip": "fail:reasoning_dropped"}, "back in tool loops got"
+    ),
+    Case("reasoning_dropped_sometimes", {"reasoning.round_trip": "fail:reasoning_dropped"}),
+    Case("reasoning_content_unread", {"reasoning.round_trip": "fail:reasoning_dropped"}, "`reasoning` does work"),
+    Case("reasoning_refused", {"reasoning.round_trip": "fail:reasoning_refused"}),
+    Case("reasoning_absent", {"reasoning.returned": "fail:reasoning_missing", "reasoning.round_trip": UNSETTLED}),
+    *(
+        Case(fault, {"reasoning.returned": "fail:reasoning_in_content"})
+        for fault in (
+            "reasoning_in_content",
+            "reasoning_in_content_when_cut",
+            "markers_in_content",
+            "markers_in_content_when_cut",
+        )
+    ),
+    Case("answer_in_reasoning", {"reasoning.returned": "fail:answer_missing"}, "of 52 replies"),
+    Case("flat_effort", {"reasoning.effort": f"fail:levels_alike or {UNSETTLED}"}),
+    Case("limit_ignored", {"reasoning.budget": "fail:limit_ignored"}),
+    Case("long_reasoning", {"context.served": "inconclusive:output_budget"}, provider={"max_output_tokens": 256}),
+    Case("tool_call_as_prose", {"tools.calls": "fail:call_as_prose"}),
+    Case("tool_call_broken_json", {"tools.calls": "fail:broken_json"}),
+    Case("tool_call_off_schema", {"tools.calls": "fail:off_schema"}),
+    Case("tool_calls_share_index", {"tools.calls": "fail:shared_index"}),
+    Case("invalid_structured_output", {"tools.structured": "fail:broken_json"}),
+    Case(
+        "no_finish_reason",
+        {"protocol.streaming": "fail:no_finish_reason", "latency.load.ttft.p95": "fail", "latency.load.errors": "fail"},
+        terms=LATENCY,
+    ),
+    Case("one_burst", {"protocol.streaming": "fail:burst"}, "not measurable", SLOW_TO_WRITE),
+    Case("malformed_chunks", {"protocol.shape": "fail:off_schema"}),
+    Case("usage_missing", {"protocol.usage": "fail:usage_missing", "context.served": "inconclusive:usage"}),
+    Case("stream_usage_missing", {"protocol.usage": "fail:usage_missing", "context.served": "pass"}),
+    Case("usage_wrong_total", {"protocol.usage": "fail:wrong_total"}),
+    Case("stream_usage_higher", {"protocol.usage": "fail:modes_disagree"}),
+    Case("reasoning_counted_twice", {"protocol.usage": "fail:output_inflated"}),
+    Case("wrong_model", {"endpoint.model": "fail:wrong_model"}),
+    Case("any_key_accepted", {"endpoint.auth": "fail:key_ignored"}),
+    Case(
+        "",
+        {"endpoint.pinned": "fail:engine_changed"},
+        settings={"dialect": "vllm", "engine_version": "0.36.0"},
+        provider={"pinned": {"engine_version": "0.35.0"}},
+        label="engine_upgraded",
+    ),
+    Case(
+        "",
+        {"cache.retention": "fail:expired"},
+        settings={"cache_ttl_s": 0.8},
+        terms={"cache": {"retention_s": 1}},
+        label="cache_expires",
+    ),
+    Case(
+        "slow_tail",
+        {"latency.load.ttft.p95": "fail"},
+        settings={"slow_rate": 0.2, "slow_ms": 400},
+        terms=merged(LATENCY, {"latency": {"load": {"concurrency": 16}}}),
+    ),
+    Case("random_5xx", {"latency.load.errors": "fail"}, settings={"error_rate": 0.2}, terms=LATENCY),
+    Case("down", {"endpoint.model": UNSETTLED, "context.served": UNSETTLED}, provider={"retries": 0}),
+]
+
+# Harmless ways, grouped where they do not get in each other's way. Each must be accepted on the whole contract.
+HARMLESS = [
+    Case("no_done keep_alives empty_opening_chunk usage_in_choice cached_tokens_flat template_hits max_tokens_only"),
+    Case("running_usage prompt_cache_hit_tokens checkpointed_cache reasoning_field max_completion_tokens_only"),
+    Case("no_hits_field_on_miss large_cache_blocks effort_misses_cache fixed_temperature no_named_tool_choice"),
+    Case("unknown_fields_refused limit_counts_against_window overflow_without_numbers overflow_flat_body throttled"),
+    Case("output_limit_lowered overflow_private_code serves_more"),
+    Case("advertises_nothing reasoning_tool_turns_only", terms={"reasoning": {"keep": "tool_turns"}}),
+    Case("forgetful", terms=merged(FORGETFUL, SESSIONS)),
+    Case("replicas_take_turns", provider={"affinity": {"field": "prompt_cache_key"}}, label="replicas_with_affinity"),
+]

@@ -1,0 +1,108 @@
+"""Runs a contract against a host, in this process or through pytest as a user would."""
+
+import asyncio
+import json
+import os
+import subprocess
+import sys
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from acceptance.checks.clause import clauses_of
+from acceptance.evidence import Selection
+from acceptance.reporting.stored import StoredRun
+from acceptance.runner.loading import load_contracts
+from acceptance.runner.materials import outlooks_of
+from acceptance.runner.plan import rank
+from acceptance.runner.run import Run
+
+ROOT = Path(__file__).parent.parent
+KEY = "sk-test-0f3a9c2e7b5d41688d2c"
+KEY_ENV = "ACCEPTANCE_TEST_KEY"
+MODEL = "kimi-k3-sim"
+# Quick, but with a prefill that can be timed
+QUICK = {"api_key": KEY, "overhead_ms": 1, "decode_tokens_per_s": 40_000, "tokens_per_chunk": 8}
+
+
+def merged(under, over):
+    both = {key for key in over if isinstance(over[key], dict) and isinstance(under.get(key), dict)}
+    return under | over | {key: merged(under[key], over[key]) for key in both}
+
+
+def write_contract(folder, base_url, terms, provider=None, name="host"):
+    table = {"base_url": base_url, "model": MODEL, "api_key_env": KEY_ENV, "max_output_tokens": 2048} | (provider or {})
+    fields = merged({"documents": str(ROOT / "documents"), "providers": {name: table}}, terms)
+    path = folder / "contract.toml"
+    path.write_text("".join(f"{key} = {_toml(value)}\n" for key, value in fields.items() if value is not None))
+    return path
+
+
+def _toml(value):
+    if isinstance(value, dict):
+        pairs = (f"{json.dumps(key)} = {_toml(inner)}" for key, inner in value.items() if inner is not None)
+        return "{" + ", ".join(pairs) + "}"
+    return json.dumps(value, default=str)
+
+
+def check(folder, base_url, terms, provider=None, only=None, seed=0):
+    """Takes the same steps as a pytest session, without the second that its start-up costs."""
+    os.environ[KEY_ENV] = KEY
+    (outlook,) = outlooks_of(load_contracts(write_contract(folder, base_url, terms, provider)), folder / "reports")
+    ids = [clause.id for clause in clauses_of(outlook.contract) if only is None or clause.id in only]
+
+    async def live(run):
+        await run.preflight()
+        run.open()
+        for clause in sorted(run.clauses, key=rank):
+            await run.check(clause)
+
+    with ExitStack() as cleanup:
+        run = Run(outlook, folder / "reports", cleanup, selection=Selection(clauses=ids), seed=seed)
+        asyncio.run(live(run))
+        return run.finish()
+
+
+def unkept(run):
+    """The clauses that did not pass, with the reason, for a failing test to show."""
+    return {f.id: f"{f.status}: {f.summary}" for f in run.verdict.clauses if f.status not in ("pass", "not_run")}
+
+
+@dataclass
+class Session:
+    status: int
+    output: str
+    reports: Path
+
+    @property
+    def runs(self):
+        return [StoredRun(path.parent) for path in sorted(self.reports.glob("*/evidence.jsonl"))]
+
+    @property
+    def run(self):
+        (only,) = self.runs
+        return only
+
+
+def start_pytest(folder, *arguments, env=None):
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "-p",
+        "no:cacheprovider",
+        "-p",
+        "no:hypothesispytest",
+        *map(str, arguments),
+    ]
+    outside = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+    environment = outside | {KEY_ENV: KEY} | (env or {})
+    return subprocess.Popen(
+        command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
+    )
+
+
+def run_pytest(folder, *arguments, env=None):
+    process = start_pytest(folder, *arguments, env=env)
+    output, _ = process.communicate()
+    return Session(process.returncode, output, folder / "reports")
