@@ -1,0 +1,48 @@
+"""Renders the templates. A page is one file that loads nothing, and every value in it is escaped."""
+
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from acceptance import __version__
+from acceptance.checks.cost.judge import dollars
+from acceptance.reporting import words
+
+
+def render(template: str, **context: object) -> str:
+    return _environment().get_template(template).render(context)
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("acceptance.reporting"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_as_text,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.globals["version"] = __version__
+    environment.filters |= {
+        "css_string": _css_string,
+        "dollars": lambda usd: words.NOTHING if usd is None else dollars(usd),
+        "number": words.number,
+        "percent": words.percent,
+        "spoken": words.spoken,
+        "topic_title": words.topic_title,
+        "utc": words.utc,
+    }
+    return environment
+
+
+def _as_text(value: object) -> object:
+    if value is None:
+        return words.NOTHING
+    return words.printable_lines(value) if type(value) is str else value
+
+
+def _css_string(text: str) -> Markup:
+    return Markup('"' + "".join(c if c.isascii() and c.isalnum() else f"\\{ord(c):06x}" for c in text) + '"')

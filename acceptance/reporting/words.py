@@ -1,0 +1,48 @@
+"""How reports say things, so that they all say them alike."""
+
+from datetime import datetime
+
+from acceptance.endpoint.screening import printable
+
+NOTHING = "\N{EN DASH}"
+TOPIC_TITLES = {
+    "endpoint": "Endpoint",
+    "protocol": "Protocol",
+    "context": "Context window",
+    "overflow": "Overflow",
+    "cache": "Prefix cache",
+    "reasoning": "Reasoning",
+    "tools": "Tools and structured answers",
+    "answers": "Answers",
+    "cost": "Cost",
+    "latency": "Latency",
+    "drift": "Drift",
+    "own": "The buyer's own tests",
+}
+
+
+def topic_title(topic: str) -> str:
+    return TOPIC_TITLES.get(topic, topic.capitalize())
+
+
+def spoken(code: str) -> str:
+    return code.replace("_", " ")
+
+
+def utc(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M:%S} UTC"
+
+
+def number(value: float | None) -> str:
+    """Whole from 100 up, and three significant digits below."""
+    if value is None:
+        return NOTHING
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def percent(share: float | None) -> str:
+    return NOTHING if share is None else f"{share * 100:.1f}".removesuffix(".0") + "%"
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
