@@ -1,18 +1,15 @@
-import asyncio
 import json
 import threading
-from contextlib import ExitStack
+import tomllib
 from dataclasses import dataclass
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
 from acceptance.reporting.stored import StoredRun
-from acceptance.runner.loading import load_contracts
-from acceptance.runner.materials import outlooks_of
-from acceptance.runner.run import Run
 from acceptance.runner.verify import differences
 from acceptance.simulator import Settings, Simulator
+from tests.harness import check
 
 FILLER = "The harbour office keeps a ledger of every vessel that comes and goes.\n"
 FACTS = {"anchor": 4101, "buoy": 4202, "crane": 4303, "dredger": 4404, "ferry": 4505}
@@ -38,7 +35,7 @@ class Checked:
 
     @property
     def public_text(self):
-        return "".join(file.read_text() for file in self.run.folder.iterdir())
+        return "".join(file.read_text() for file in self.run.folder.rglob("*") if file.is_file())
 
     @property
     def questions_sent(self):
@@ -61,25 +58,12 @@ class Buyer:
         rows = [["document", "question", "expected", "match"], *self.rows]
         (self.home / "questions.csv").write_text("".join(",".join(row) + "\n" for row in rows))
         quick = {"overhead_ms": 0, "prefill_tokens_per_s": 1e9, "decode_tokens_per_s": 1e9}
-        with Simulator(Settings(**quick | settings), record=True) as self.simulator, ExitStack() as cleanup:
-            (self.home / "contract.toml").write_text(
-                f'documents = "documents"\nquestions = "questions.csv"\n{terms}\n[providers.host]\n'
-                f'base_url = "{self.simulator.base_url}"\nmodel = "kimi-k3-sim"\nmax_output_tokens = 256\n'
-                f"retries = 0\n{provider}"
-            )
-            reports = self.home / "reports"
-            run = Run(outlooks_of(load_contracts(self.home / "contract.toml"), reports)[0], reports, cleanup)
-            asyncio.run(_check_all(run))
-            stored = run.finish()
-        assert list(differences(stored)) == []
-        return Checked(stored, self.simulator)
-
-
-async def _check_all(run):
-    await run.preflight()
-    run.open()
-    for clause in run.clauses:
-        await run.check(clause)
+        terms = {"documents": "documents", "questions": "questions.csv"} | tomllib.loads(terms)
+        provider = {"max_output_tokens": 256, "retries": 0} | tomllib.loads(provider)
+        with Simulator(Settings(**quick | settings), record=True) as self.simulator:
+            run = check(self.home, self.simulator.base_url, terms, provider, seed=None)
+        assert list(differences(run)) == []
+        return Checked(run, self.simulator)
 
 
 @pytest.fixture

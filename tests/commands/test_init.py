@@ -1,7 +1,6 @@
 import json
 import socket
 import subprocess
-import sys
 import tomllib
 from pathlib import Path
 
@@ -9,8 +8,7 @@ import pytest
 
 from acceptance.runner.loading import load_contracts
 from acceptance.simulator import Settings, Simulator
-
-CHECKOUT = Path(__file__).parents[2]
+from tests.harness import ROOT, run_pytest
 
 
 def files_here():
@@ -23,14 +21,16 @@ def planned_documents(acceptance, *options):
     ]
 
 
-def test_a_bare_pytest_runs_the_demo_in_a_new_project(acceptance):
+def test_a_bare_pytest_runs_the_demo_in_a_new_project_and_spends_what_was_planned(acceptance):
     assert acceptance("init").status == 0
-    done = subprocess.run(
-        [sys.executable, "-m", "pytest", "-m", "acceptance and answers"], capture_output=True, text=True
+    planned = json.loads(acceptance("plan", "--json").out)["providers"][0]["total"]
+    session = run_pytest(Path.cwd(), "-m", "acceptance")
+    assert (session.status, session.run.verdict.verdict) == (0, "accepted"), session.output
+    assert "Warning" not in session.output
+    assert planned["input_tokens"] + planned["output_tokens"] == pytest.approx(
+        session.run.verdict.spent.tokens, rel=0.15
     )
-    assert (done.returncode, done.stderr) == (0, ""), done.stdout
-    (verdict,) = Path("reports").glob("*/verdict.json")
-    assert acceptance("verify", str(verdict.parent)).status == 0
+    assert acceptance("verify", str(session.run.folder)).status == 0
     schema = Path("criteria/demo.toml").read_text().splitlines()[0].removeprefix("#:schema ")
     assert "providers" in json.loads(Path("criteria", schema).read_text())["properties"]
     subprocess.run(["git", "init", "-q"], check=True)
@@ -41,7 +41,7 @@ def test_a_bare_pytest_runs_the_demo_in_a_new_project(acceptance):
 
 def test_the_wheel_ships_whatever_init_copies(acceptance):
     acceptance("init")
-    targets = tomllib.loads((CHECKOUT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]["targets"]
+    targets = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]["targets"]
     shipped = targets["wheel"]["force-include"]
     assert all(place == f"acceptance/starter/{name}" and Path(name).exists() for name, place in shipped.items())
     made_on_the_spot = {"conftest.py", "pytest.ini", "reports/.gitignore", "criteria/contract.schema.json"}

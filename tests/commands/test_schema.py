@@ -1,23 +1,22 @@
 import json
 import tomllib
-from pathlib import Path
 
 import pytest
 from jsonschema import Draft202012Validator
 
 from acceptance.runner.schema import schema_text
+from tests.harness import ROOT
 
-CHECKOUT = Path(__file__).parents[2]
 VALIDATOR = Draft202012Validator(json.loads(schema_text()))
 
 
 def test_the_published_schema_is_current():
     Draft202012Validator.check_schema(VALIDATOR.schema)
-    current = (CHECKOUT / "docs/contract.schema.json").read_text() == schema_text()
+    current = (ROOT / "docs/contract.schema.json").read_text() == schema_text()
     assert current, "Run: python -m acceptance.runner.schema > docs/contract.schema.json"
 
 
-@pytest.mark.parametrize("file", sorted(CHECKOUT.glob("criteria/*.toml")), ids=lambda file: file.name)
+@pytest.mark.parametrize("file", sorted(ROOT.glob("criteria/*.toml")), ids=lambda file: file.name)
 def test_every_contract_fits_it(file):
     VALIDATOR.validate(json.loads(json.dumps(tomllib.loads(file.read_text()), default=str)))
 

@@ -2,18 +2,15 @@
 
 import json
 import re
-import subprocess
-import sys
-from pathlib import Path
 from types import SimpleNamespace
 
 import pytest
 
-from acceptance.reporting.stored import StoredRun
 from acceptance.runner.verify import differences
 from acceptance.simulator import Settings, Simulator
+from tests.harness import ROOT, run_pytest
 
-EXAMPLE = re.search(r"```python\n(.*?)```", (Path(__file__).parents[2] / "docs/own-checks.md").read_text(), re.S)[1]
+EXAMPLE = re.search(r"```python\n(.*?)```", (ROOT / "docs/own-checks.md").read_text(), re.S)[1]
 CONTRACT = """
 documents = "papers"
 questions = "questions.csv"
@@ -91,11 +88,10 @@ def run_project(home, files, *options):
         for name, text in files.items():
             (home / name).parent.mkdir(parents=True, exist_ok=True)
             (home / name).write_text(text)
-        command = [sys.executable, "-m", "pytest", "-m", "acceptance", "--criteria=contract.toml", "-l", *options]
-        done = subprocess.run(command, cwd=home, capture_output=True, text=True, timeout=120)
-    runs = {run.verdict.provider: run for run in (StoredRun(v.parent) for v in home.glob("reports/*/verdict.json"))}
-    assert runs, done.stdout + done.stderr
-    return SimpleNamespace(output=done.stdout + done.stderr, home=home, uncleared_got=uncleared.received, runs=runs)
+        session = run_pytest(home, "-m", "acceptance", "--criteria=contract.toml", "--showlocals", *options)
+    runs = {run.verdict.provider: run for run in session.runs}
+    assert runs, session.output
+    return SimpleNamespace(output=session.output, home=home, uncleared_got=uncleared.received, runs=runs)
 
 
 @pytest.fixture(scope="module")
