@@ -1,19 +1,17 @@
 """One HTTP/1.1 connection that carries one timed request at a time."""
 
 import asyncio
-from collections import deque
+import ssl
 from collections.abc import Iterable
 from time import perf_counter, thread_time
-from typing import cast
 
 import httptools
 
 from acceptance.endpoint.decoder import Decoder
 from acceptance.evidence import Failure
-from acceptance.load.heartbeat import Heartbeat
+from acceptance.load.poller import Poller, ask_for_stamps
+from acceptance.load.wire import Wire
 
-_WRITE_BYTES = 64 << 10  # a long prompt goes out in pieces, so that no connection holds a copy of it
-_FLOOD_BYTES = 32 << 10  # after a read this large, the socket waits until it is decoded
 _HEAD_BYTES = 256 << 10
 _LINGER_S = 0.05  # for the end of a body, once the reply in it is complete
 
@@ -24,9 +22,9 @@ class Flight:
     def __init__(self, decoder: Decoder, start: float) -> None:
         self.decoder, self.start = decoder, start
         self.landed: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self.written_at: float | None = None
-        self.uploaded_at: float | None = None
+        self.upload_s: float | None = None
         self.upload_cpu_s = 0.0
+        self.reading_lag_s = 0.0  # the most, among the reads that some metric rests on
         self.ended_at = start
         self.broken: Failure | None = None
         self.detail = ""
@@ -37,100 +35,72 @@ class Flight:
             self.landed.set_result(None)
 
 
-class Connection(asyncio.Protocol):
-    def __init__(self, heartbeat: Heartbeat) -> None:
-        self.open = False
-        self.connect_s: float | None = None  # until its first request has reported it
+class Connection:
+    def __init__(self, wire: Wire, poller: Poller, connect_s: float) -> None:
+        self.open = True
+        self.connect_s: float | None = connect_s  # until its first request has reported it
         self.idle_since = 0.0
-        self._queue = heartbeat.backlog.append
+        self._wire, self._poller = wire, poller
         self._parser = httptools.HttpResponseParser(self)
         self._flight: Flight | None = None
-        self._unsent: deque[memoryview] = deque()
-        self._paused = False
         self._headers: dict[str, str] = {}
-        self._head_room = 0
+        self._head_room = _HEAD_BYTES
         self._in_body = False
         self._at = 0.0
-        self._cpu_at_start = 0.0
+        self._lag_s = 0.0
+        self._stage = 0
+        ask_for_stamps(wire.sock)
+        poller.watch(wire.sock, self._take, urgent=True)
 
     def send(self, flight: Flight, pieces: Iterable[bytes]) -> None:
         self._flight, self._head_room, self._in_body = flight, _HEAD_BYTES, False
-        self._unsent.extend(memoryview(piece) for piece in pieces if piece)
-        if sum(map(len, self._unsent)) <= _WRITE_BYTES:
-            self._unsent = deque([memoryview(b"".join(self._unsent))])
-        self._cpu_at_start = thread_time()
-        flight.written_at = perf_counter()
-        self._upload()
+        cpu, began = thread_time(), perf_counter()
+
+        def sent() -> None:
+            flight.upload_s, flight.upload_cpu_s = perf_counter() - began, thread_time() - cpu
+
+        self._at, self._stage = began, 0
+        self._wire.send(pieces, sent)
 
     def close(self) -> None:
         self._flight = None
-        self._unsent.clear()
         if self.open:
             self.open = False
-            self._transport.abort()
+            self._poller.forget(self._wire.sock)
+            self._wire.close()
 
-    def _upload(self) -> None:
-        flight = self._flight
-        if flight is None or flight.uploaded_at or self._paused or not self.open:
+    def _take(self, data: bytes | OSError, at: float, lag_s: float) -> None:
+        if not self.open:
             return
-        if self._unsent:
-            piece = self._unsent.popleft()
-            if len(piece) > _WRITE_BYTES:
-                self._unsent.appendleft(piece[_WRITE_BYTES:])
-            self._transport.write(piece[:_WRITE_BYTES])
-        if self._unsent:
-            asyncio.get_running_loop().call_soon(self._upload)
-        elif not self._paused:
-            flight.uploaded_at, flight.upload_cpu_s = perf_counter(), thread_time() - self._cpu_at_start
-
-    # What the event loop calls
-
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        self._transport, self.open = cast(asyncio.Transport, transport), True
-
-    def data_received(self, data: bytes) -> None:
-        if len(data) < _FLOOD_BYTES:
-            self._queue((self._parse, data, perf_counter()))
-        else:
-            self._queue((self._parse_flood, data, perf_counter()))
-            self._transport.pause_reading()
-
-    def connection_lost(self, exc: Exception | None) -> None:
-        self.open = False
-        self._queue((self._hang_up, repr(exc).encode() if exc else b"", perf_counter()))
-
-    def pause_writing(self) -> None:
-        self._paused = True
-
-    def resume_writing(self) -> None:
-        self._paused = False
-        asyncio.get_running_loop().call_soon(self._upload)
-
-    # What the heartbeat calls, a little later
-
-    def _parse(self, data: bytes, at: float) -> None:
-        if self._flight is None:
-            return self.close()  # nothing was asked
-        self._at = at
+        self._lag_s = lag_s
+        if at > self._at:
+            self._at = at
+        if not data or isinstance(data, OSError):
+            self._hang_up(data or None)
+            return
+        ended = False
         try:
-            self._parser.feed_data(data)
+            if self._wire.tls:
+                data, ended = self._wire.unseal(data)
+            if self._flight:
+                self._parser.feed_data(data)
+            elif data:  # nothing was asked
+                self.close()
+        except ssl.SSLError as error:
+            self._hang_up(error)
         except (httptools.HttpParserError, httptools.HttpParserUpgrade) as error:
-            self._break(at, "malformed", f"The reply is not HTTP: {error}")
-        if not self._in_body:
+            self._break(self._at, "malformed", f"The reply is not HTTP: {error}")
+        if ended:
+            self._hang_up(None)
+        elif not self._in_body:
             self._head_room -= len(data)
             if self._head_room < 0:
-                self._break(at, "runaway", "The reply's headers have no end.")
-        return None
+                self._break(self._at, "runaway", "The reply's headers have no end.")
 
-    def _parse_flood(self, data: bytes, at: float) -> None:
-        self._parse(data, at)
-        if self.open:
-            self._transport.resume_reading()
-
-    def _hang_up(self, error: bytes, at: float) -> None:
+    def _hang_up(self, error: object) -> None:
         framed = "content-length" in self._headers or "transfer-encoding" in self._headers
         whole = self._in_body and not framed and not error
-        self._break(at, None if whole else "reset", error.decode() or "The host closed the connection.")
+        self._break(self._at, None if whole else "reset", repr(error) if error else "The host closed the connection.")
 
     def _break(self, at: float, failure: Failure | None, detail: str = "") -> None:
         if self._flight:
@@ -141,7 +111,7 @@ class Connection(asyncio.Protocol):
         if self._flight is flight:
             self._break(at, None)
 
-    # What the parser calls
+    # What httptools calls
 
     def on_message_begin(self) -> None:
         self._headers = {}
@@ -160,6 +130,11 @@ class Connection(asyncio.Protocol):
         flight = self._flight
         if flight and not (decoder := flight.decoder).over:
             decoder.feed(body, self._at - flight.start)
+            if decoder.stage != self._stage:
+                if not self._stage:
+                    self._poller.watch(self._wire.sock, self._take, urgent=False)
+                self._stage = decoder.stage
+                flight.reading_lag_s = max(flight.reading_lag_s, min(self._lag_s, self._at - flight.start))
             if decoder.over:
                 asyncio.get_running_loop().call_later(_LINGER_S, self._stop_lingering, flight, self._at)
 
@@ -167,5 +142,7 @@ class Connection(asyncio.Protocol):
         if self._flight and self._in_body:
             self._flight.land(self._at)
             self._flight = None
-            if self._unsent or not self._parser.should_keep_alive():
+            if self._wire.sending or not self._parser.should_keep_alive():
                 self.close()
+            else:
+                self._poller.watch(self._wire.sock, self._take, urgent=True)

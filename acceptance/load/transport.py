@@ -3,7 +3,6 @@
 import asyncio
 import errno
 from collections import deque
-from dataclasses import replace
 from time import perf_counter
 from urllib.parse import quote, urlsplit
 
@@ -13,7 +12,8 @@ from acceptance.endpoint.reply import Reply
 from acceptance.endpoint.request import Request
 from acceptance.errors import Stopped
 from acceptance.load.connection import Connection, Flight
-from acceptance.load.heartbeat import Heartbeat
+from acceptance.load.poller import Poller
+from acceptance.load.wire import Wire
 
 _CONNECT_S = 30
 _OPENING_AT_ONCE = 64  # more would overflow a small listen queue
@@ -27,8 +27,8 @@ class TimingTransport:
 
     name = "timing"
 
-    def __init__(self, access: Access, timeout_s: float, heartbeat: Heartbeat) -> None:
-        self._access, self._timeout_s, self._heartbeat = access, timeout_s, heartbeat
+    def __init__(self, access: Access, timeout_s: float) -> None:
+        self._access, self._timeout_s, self._poller = access, timeout_s, Poller()
         self._url = url = urlsplit(access.url("/chat/completions"))
         self._tls = access.tls if url.scheme == "https" else None
         target = quote(url.path, safe="/%:@!$&'()*+,;=") + (f"?{url.query}" if url.query else "")
@@ -76,37 +76,32 @@ class TimingTransport:
         return flight.start, reply
 
     async def close(self) -> None:
+        self._poller.stop()
         while self._idle:
             self._idle.pop().close()
 
     def _reply(self, flight: Flight, connection: Connection, late_s: float) -> Reply:
         connect_s, connection.connect_s = connection.connect_s, None
-        reply = flight.decoder.end(
+        return flight.decoder.end(
             flight.ended_at - flight.start,
             flight.broken,
             flight.detail,
             connect_ms=None if connect_s is None else _ms(connect_s),
-            upload_ms=_ms(flight.uploaded_at - flight.written_at) if flight.uploaded_at and flight.written_at else None,
+            upload_ms=None if flight.upload_s is None else _ms(flight.upload_s),
+            lag_ms=_ms(late_s + flight.upload_cpu_s + flight.reading_lag_s),
         )
-        return _with_lag(reply, self._heartbeat, flight.start, late_s + flight.upload_cpu_s)
 
     async def _connect(self) -> Connection:
         began, url = perf_counter(), self._url
         try:
             async with asyncio.timeout(min(_CONNECT_S, self._timeout_s)):
-                _, connection = await asyncio.get_running_loop().create_connection(
-                    lambda: Connection(self._heartbeat),
-                    url.hostname or "",
-                    url.port or (443 if self._tls else 80),
-                    ssl=self._tls,
-                )
+                wire = await Wire.to(url.hostname or "", url.port or (443 if self._tls else 80), self._tls)
         except OSError as error:
             if error.errno in _OUR_LIMITS:
                 advice = "Raise `ulimit -n`, add workers or lower the load."
                 raise Stopped("client", f"This machine cannot open more connections ({error}). {advice}") from None
             raise
-        connection.connect_s = perf_counter() - began
-        return connection
+        return Connection(wire, self._poller, perf_counter() - began)
 
     def _take_idle(self) -> Connection | None:
         while self._idle:
@@ -127,47 +122,6 @@ class TimingTransport:
     def _rest(self, connection: Connection) -> None:
         connection.idle_since = perf_counter()
         self._idle.append(connection)
-
-
-class ProxiedTransport:
-    """The SDK speaks to proxies. Its clock is coarser, which shows as lag."""
-
-    name = "sdk"
-
-    def __init__(self, access: Access, timeout_s: float, heartbeat: Heartbeat) -> None:
-        from acceptance.endpoint.sdk import SdkTransport
-
-        self._sdk, self._heartbeat = SdkTransport(access, timeout_s), heartbeat
-
-    async def keep_ready(self, count: int) -> None:
-        """The SDK opens connections only as it needs them."""
-
-    async def send(self, request: Request, pieces: tuple[bytes, ...], due: float | None) -> tuple[float, Reply]:
-        began = perf_counter()
-        reply = await self._sdk.send(replace(request, body=b"".join(pieces)))
-        # The SDK's clock starts at the write and its bytes pass through several turns of the loop, so all that
-        # lies between its times and ours counts as lag.
-        unseen_s = max(0.0, perf_counter() - began - reply.timing.e2e_ms / 1000)
-        late_s = 0.0 if due is None else began - due
-        moments = {name: getattr(reply.timing, name) for name in _MOMENTS}
-        shifted = {name: round(ms + late_s * 1000, 3) for name, ms in moments.items() if ms is not None}
-        reply.timing = reply.timing.model_copy(update=shifted)
-        reply.token_times = [at + late_s for at in reply.token_times]
-        return began - late_s, _with_lag(reply, self._heartbeat, began - late_s, late_s + unseen_s)
-
-    async def close(self) -> None:
-        await self._sdk.close()
-
-
-_MOMENTS = ("ttft_ms", "first_answer_ms", "last_token_ms", "e2e_ms")
-
-
-def _with_lag(reply: Reply, heartbeat: Heartbeat, start: float, sending_s: float) -> Reply:
-    moments = (getattr(reply.timing, name) for name in _MOMENTS)
-    # A microsecond early, or rounding could carry a stamp past the beat that followed it.
-    reading_s = max(heartbeat.lag_at(start + ms / 1000 - 1e-6) for ms in moments if ms is not None)
-    reply.timing = reply.timing.model_copy(update={"lag_ms": _ms(sending_s + reading_s)})
-    return reply
 
 
 def _ms(seconds: float) -> float:

@@ -10,15 +10,18 @@ import sys
 from collections.abc import Callable
 from contextlib import suppress
 from time import perf_counter
+from typing import TYPE_CHECKING
 
 import uvloop
 
 from acceptance.endpoint.reply import Reply
 from acceptance.errors import Stopped
 from acceptance.evidence import Timing
-from acceptance.load.heartbeat import Heartbeat
 from acceptance.load.messages import GO, STOP, Done, Job, Order, Ready, Result, pack, read_frame, unpack
-from acceptance.load.transport import ProxiedTransport, TimingTransport
+from acceptance.load.transport import TimingTransport
+
+if TYPE_CHECKING:
+    from acceptance.load.proxied import ProxiedTransport
 
 _TIDY_S = 0.1
 _TIMER_S = 0.0015  # a timer may ring this late
@@ -28,11 +31,9 @@ _MOST_FILES = 1 << 16
 class Worker:
     def __init__(self, job: Job, tell: Callable[[object], None]) -> None:
         self._job, self._tell = job, tell
-        self._heartbeat = Heartbeat()
-        kind = ProxiedTransport if job.access.proxy else TimingTransport
-        self._transport = kind(job.access, job.timeout_s, self._heartbeat)
+        self._transport = _transport_for(job)
         self._orders: asyncio.Queue[Order] = asyncio.Queue()
-        self._flying: dict[int, float] = {}  # when each began, oldest first
+        self._flying: dict[int, float] = {}  # when each began
         self._origin = 0.0
 
     async def serve(self, inbox: asyncio.StreamReader) -> None:
@@ -61,7 +62,6 @@ class Worker:
         for number, began in self._flying.items():
             waited = Timing(e2e_ms=round((perf_counter() - began) * 1000, 3))
             self._tell(Result(number, began - self._origin, Reply(waited, failure="interrupted")))
-        self._heartbeat.stop()
         await self._transport.close()
         self._tell(done)
 
@@ -92,12 +92,19 @@ class Worker:
     async def _tidy(self) -> None:
         while True:
             await asyncio.sleep(_TIDY_S)
-            self._heartbeat.forget_before(next(iter(self._flying.values()), perf_counter()))
             await self._transport.keep_ready(0 if self._job.users else self._job.connections)
 
 
 class _Dismissed(Exception):
     """Leaves the task group, which cancels whatever is in flight."""
+
+
+def _transport_for(job: Job) -> "TimingTransport | ProxiedTransport":
+    if not job.access.proxy:
+        return TimingTransport(job.access, job.timeout_s)
+    from acceptance.load.proxied import ProxiedTransport
+
+    return ProxiedTransport(job.access, job.timeout_s)
 
 
 async def _serve_parent() -> None:
