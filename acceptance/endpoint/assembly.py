@@ -3,6 +3,7 @@
 from typing import Any
 
 from acceptance.endpoint.dialects import REASONING_FIELDS, USAGE_COUNTS, dig
+from acceptance.endpoint.plain import PlainDelta
 from acceptance.evidence import Usage
 
 _LARGEST_COUNT = 10**9
@@ -38,6 +39,22 @@ class Assembly:
                 self._extras[key] += value  # as OpenRouter's reasoning_details
             elif value:
                 self._extras[key] = list(value) if isinstance(value, list) else value
+
+    def add_text(self, delta: PlainDelta) -> bool:
+        """Takes a delta that adds to exactly one text that has already begun, and leaves any other alone."""
+        if text := delta.content:
+            parts = None if delta.reasoning_content or delta.reasoning else self._texts.get("content")
+        elif text := delta.reasoning_content:
+            parts = None if delta.reasoning else self._texts.get("reasoning_content")
+        else:
+            text, parts = delta.reasoning, self._texts.get("reasoning")
+        if not text or not parts:
+            return False
+        parts.append(text)
+        self.chars += len(text)
+        if not self.answering and delta.content and text.strip():
+            self.answering = True
+        return True
 
     def _add_call(self, piece: dict[str, Any], whole: bool) -> None:
         index, function = piece.get("index"), piece.get("function") or {}

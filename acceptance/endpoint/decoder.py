@@ -7,6 +7,7 @@ import msgspec
 
 from acceptance.endpoint import dialects
 from acceptance.endpoint.assembly import Assembly, MalformedError, read_usage
+from acceptance.endpoint.plain import plain_chunk
 from acceptance.endpoint.refusals import classify, classify_event
 from acceptance.endpoint.reply import Reply
 from acceptance.evidence import Failure, Timing
@@ -47,6 +48,11 @@ class Decoder:
         self._failure: Failure | None = None
         self._error = ""
 
+    @property
+    def stage(self) -> int:
+        """Rises from 0 with the first token, the first of the answer, and the finish."""
+        return 3 if self._finish_reason else 2 if self._first_answer_at is not None else 1 if self._token_times else 0
+
     def head(self, status: int, headers: dict[str, str], at: float) -> None:
         """Header names are in lower case."""
         self._status, self._headers, self._last_byte_at = status, headers, at
@@ -63,6 +69,8 @@ class Decoder:
         self._room -= len(data)
         if self._room < 0:
             data = data[: self._room]
+        elif self._token_times and not self._unread and data[-2:] == b"\n\n" and self._took_plain(data, at):
+            return
         if self._events and b"\n" in data:
             if self._unread:
                 data = bytes(self._unread) + data
@@ -98,6 +106,24 @@ class Decoder:
         if self._events and not self._done and not self._failure:
             self._quirks.add("no_done")
         return self._reply(at, timings)
+
+    def _took_plain(self, data: bytes, at: float) -> bool:
+        """A short cut for nearly every read of a stream: one whole event with some more text. It changes no result."""
+        if data[:5] != b"data:" or self._data_lines or self._objects is not None or self._finish_reason:
+            return False
+        chunk = plain_chunk(data[5:-2])
+        if chunk is None or not self._assembly.add_text(chunk.choices[0].delta):
+            return False
+        self._token_times.append(at)
+        if self._first_answer_at is None and self._assembly.answering:
+            self._first_answer_at = at
+        if chunk.id:
+            self._named["id"] = chunk.id
+        if chunk.model:
+            self._named["model"] = chunk.model
+        if chunk.system_fingerprint:
+            self._named["system_fingerprint"] = chunk.system_fingerprint
+        return True
 
     def _line(self, line: bytes, at: float) -> None:
         if line.startswith(b"data:"):
