@@ -49,4 +49,6 @@ def plain_chunk(line: bytes) -> PlainChunk | None:
         chunk = _decode(line)
     except (msgspec.DecodeError, ValueError):
         return None
-    return None if chunk.object == "error" or _NEWLINE in line else chunk  # JSON may span lines, and an event's data not
+    return (
+        None if chunk.object == "error" or _NEWLINE in line else chunk
+    )  # JSON may span lines, and an event's data not

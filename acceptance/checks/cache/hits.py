@@ -70,9 +70,9 @@ class Hits:
 
     @property
     def warm(self) -> list[Exchange]:
-        """Those that claim a real hit or, if none does, those that should have had one."""
+        """Those that claim a real hit or, if none that can be timed does, those that should have had one."""
         real = [e for e in self.hitting if 2 * (e.usage.cached or 0) >= (e.usage.prompt or 0)]
-        return real or self.hitting or self.of(*WARM)
+        return next((group for group in (real, self.hitting) if ttfts(group)), self.of(*WARM))
 
     @property
     def speed(self) -> Speed:

@@ -52,8 +52,7 @@ def judge_honest(evidence: Evidence, contract: Contract) -> Outcome:
         return Outcome("inconclusive", "no hits", summary, hits.of(*WARM), "no_hits")
     cold, warm = ttfts(hits.fresh), ttfts(hits.warm)
     if not cold or not warm:
-        summary = "No streamed request reported a hit, so none could be timed; see cache.reported."
-        return Outcome("inconclusive", "not timed", summary, hits.hitting, "no_hits")
+        return unanswered(evidence.exchanges(CACHE.name, *FRESH, *WARM))
     measured = f"{median(warm):,.0f} ms warm, {median(cold):,.0f} ms cold"
     cited = [*hits.warm[:10], *hits.fresh]
     match hits.speed:
@@ -73,12 +72,14 @@ def judge_reuse(evidence: Evidence, contract: Contract) -> Outcome:
     asked, questions = evidence.exchanges(CACHE.name, "question"), hits.of("question")
     if len(questions) < len(asked) / 2:
         return unanswered(asked)
+    hint = "An affinity hint was sent." if contract.provider.affinity else "No affinity hint was sent."
     if not hits.hitting and hits.speed == "faster":
         summary = f"Hits are not reported, so they cannot be counted, though {_timing(hits)}. See cache.reported."
         return Outcome("inconclusive", "not reported", summary, questions, "hits_unreported")
     if not hits.hitting:
         summary = f"No caching was seen: no question reported a hit, and {_timing(hits)}."
-        return Outcome("fail", "0%", summary, questions, "no_cache", figures={"hit_ratio": 0.0})
+        note = f"Many replicas with separate caches can look the same. {hint}"
+        return Outcome("fail", "0%", summary, questions, "no_cache", [note], {"hit_ratio": 0.0})
 
     modes = {exchange.stream for exchange in hits.hitting}  # a mode that never reports is cache.reported's matter
     questions = [exchange for exchange in questions if exchange.stream in modes]
@@ -91,7 +92,6 @@ def judge_reuse(evidence: Evidence, contract: Contract) -> Outcome:
             ["An exact repeat hits, but a new question on the same document never does."],
         )
     elif missed:
-        hint = "An affinity hint was sent." if contract.provider.affinity else "No affinity hint was sent."
         notes.append(f"{len(missed)} of them missed altogether, as when replicas have separate caches. {hint}")
     return _on_ratio(hits, contract, questions, "after two priming requests", cause, notes)
 

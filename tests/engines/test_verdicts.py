@@ -1,0 +1,90 @@
+"""The suite, run through pytest against llama.cpp and Ollama serving a 135M-parameter model."""
+
+from tests.harness import KEY_ENV, ROOT, run_pytest, write_contract
+
+THINKING = ROOT / "scripts/thinking.jinja"
+SMALL_CACHE = {"prefix_tokens": 600}
+KEYED = {KEY_ENV: "local-key"}
+
+
+def accept(folder, base_url, terms, *selection, **provider):
+    write_contract(folder, base_url, terms, {"model": "smol", "max_output_tokens": 128} | provider)
+    session = run_pytest(folder, "-m", "acceptance", "--criteria=contract.toml", *selection, env=KEYED)
+    print(session.output)
+    return session
+
+
+def verdicts(session):
+    return {finding.id: f"{finding.status}:{finding.cause or ''}" for finding in session.run.verdict.clauses}
+
+
+def test_llama_cpp_serves_its_window_refuses_overflow_and_reports_its_cache(llama, tmp_path):
+    tokenizer = str(ROOT / ".engines/model/tokenizer.json")
+    terms = {"endpoint": {}, "protocol": {}, "context": {"min_tokens": 2048}, "overflow": {}, "cache": SMALL_CACHE}
+    session = accept(tmp_path, llama(), terms, tokenizer=tokenizer, pinned={"engine_version": "b1-other"})
+    seen = verdicts(session)
+    for clause in ("context.served", "overflow.rejected", "cache.reported", "cache.honest", "cache.reuse"):
+        assert seen[clause] == "pass:"
+    for clause in ("endpoint.model", "endpoint.auth", "protocol.shape", "protocol.streaming", "protocol.usage"):
+        assert seen[clause] == "pass:"
+    assert seen["endpoint.pinned"] == "fail:engine_changed"
+    assert not any("truncated" in verdict for verdict in seen.values())
+    assert not seen["overflow.recovers"].startswith("fail")
+    assert not session.run.verdict.simulated
+
+
+def test_llama_cpp_with_a_smaller_window_than_promised_is_bracketed_and_not_called_truncation(llama, tmp_path):
+    session = accept(tmp_path, llama("-c", "1024"), {"context": {"min_tokens": 4096}}, "-k", "served")
+    served = session.run.verdict.finding("context.served")
+    low, high = served.figures["limit_between"]
+    assert (served.status, served.cause) == ("fail", "limit_too_low")
+    assert 0.98 * 1024 <= low < high <= 1.03 * 1024
+
+
+def test_llama_cpp_with_its_cache_off_fails_cache_reported(llama, tmp_path):
+    session = accept(
+        tmp_path, llama("--no-cache-prompt"), {"cache": {"prefix_tokens": 300}}, "-k", "reported", max_output_tokens=16
+    )
+    assert verdicts(session)["cache.reported"] == "fail:no_cache"
+
+
+def test_llama_cpp_keeps_reasoning_when_its_template_does(llama, tmp_path):
+    url = llama("--chat-template-file", THINKING, "--reasoning-budget", "24")
+    seen = verdicts(accept(tmp_path, url, {"reasoning": {}}, "-k", "round_trip or budget", max_output_tokens=48))
+    assert (seen["reasoning.round_trip"], seen["reasoning.budget"]) == ("pass:", "pass:")
+
+
+def test_llama_cpp_fails_the_round_trip_when_its_template_drops_reasoning(llama, tmp_path):
+    dropping = tmp_path / "dropping.jinja"
+    dropping.write_text(THINKING.read_text().replace("if message.reasoning_content", "if false"))
+    url = llama("--chat-template-file", dropping, "--reasoning-budget", "24")
+    session = accept(tmp_path, url, {"reasoning": {}}, "-k", "round_trip", max_output_tokens=48)
+    assert verdicts(session)["reasoning.round_trip"] == "fail:reasoning_dropped"
+
+
+def test_llama_cpp_yields_latency_figures(llama, tmp_path):
+    workload = {"input_tokens": 100, "output_tokens": 16, "requests": 29, "ttft_ms": {"p90": 60_000}}
+    finding = accept(tmp_path, llama(), {"latency": {"tiny": workload}}).run.verdict.finding("latency.tiny.ttft.p90")
+    assert finding.status == "pass"
+    assert finding.figures["value_ms"] > 0
+
+
+def test_llama_cpp_tells_a_wrong_key_or_model_as_a_set_up_mistake(llama, tmp_path):
+    url = llama()
+    wrong_model = accept(tmp_path, url, {"cache": {}}, model="smoll")
+    assert wrong_model.status == 4
+    assert "Did you mean 'smol'?" in wrong_model.output
+    no_key = accept(tmp_path, url, {"cache": {}}, api_key_env=None)
+    assert no_key.status == 4
+    assert "refused the key" in no_key.output
+
+
+def test_ollama_truncates_silently_and_hides_its_cache(ollama, tmp_path):
+    terms = {"endpoint": {}, "protocol": {}, "overflow": {}, "cache": SMALL_CACHE}
+    session = accept(tmp_path, ollama, terms, api_key_env=None, max_output_tokens=64)
+    seen = verdicts(session)
+    assert seen["overflow.rejected"].startswith("fail:truncated")
+    assert seen["cache.reported"] == "fail:hits_unreported"
+    for clause in ("endpoint.model", "protocol.shape", "protocol.streaming", "protocol.usage"):
+        assert seen[clause] == "pass:"
+    assert session.status == 1
