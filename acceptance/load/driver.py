@@ -17,7 +17,7 @@ from acceptance.load.links import Link, linked
 from acceptance.load.messages import GO, STOP, Done, Job, Order, Ready, Result, pack, unpack
 from acceptance.load.prompts import Prompt
 from acceptance.load.samples import TIMED, WARMUP, Sized
-from acceptance.load.schedule import Load
+from acceptance.load.schedule import Load, Outage
 from acceptance.load.speculation import read_counters, speculation_between
 from acceptance.load.traffic import Conduct, Traffic
 
@@ -26,7 +26,6 @@ _LAST_CALL_S = 0.05
 _FEWEST_WAITING = 8
 _TICK_S = 0.05
 _FAREWELL_S = 5
-_OUTAGE_S, _OUTAGE_REQUESTS = 60, 5
 
 
 @dataclass
@@ -60,8 +59,8 @@ class Driver:
         self._traffic = Traffic()
         self._origin: float | None = None  # time.time() at GO
         self._began = 0.0  # the same moment, on a clock that is never set
-        self._answered = self._failed = self._failed_in_a_row = 0
-        self._failing_since_s = 0.0
+        self._answered = self._failed = 0
+        self._outage = Outage(load.concurrency, endpoint.provider.timeout_s)
         self._gave_up = False
 
     async def run(self) -> Conduct:
@@ -170,18 +169,13 @@ class Driver:
     def _watch(self, result: Result, exchange: Exchange) -> None:
         self._answered += 1
         if exchange.ok:
-            self._failed_in_a_row = 0
+            self._outage.end()
             return
         if exchange.failure == "quota" or exchange.status == 401:
             remedy = "Have the quota raised" if exchange.failure == "quota" else "Renew the key"
             raise Stopped(exchange.failure or "", f"A timed request got {exchange.ending}. {remedy}, and resume.")
-        if not self._failed_in_a_row:
-            self._failing_since_s = result.start_s
         self._failed += 1
-        self._failed_in_a_row += 1
-        failing_s = result.start_s + exchange.timing.e2e_ms / 1000 - self._failing_since_s
-        many = self._failed_in_a_row >= max(_OUTAGE_REQUESTS, 2 * (self._load.concurrency or 0))
-        self._gave_up = many and failing_s >= min(_OUTAGE_S, self._endpoint.provider.timeout_s)
+        self._gave_up = self._outage.is_hopeless_after(result.start_s, result.start_s + exchange.timing.e2e_ms / 1000)
 
     async def _dismiss(self) -> None:
         working = [hand for hand in self._hands if not hand.done]

@@ -1,4 +1,4 @@
-"""How much load, and when each request is due."""
+"""How much load, when each request is due, and when to give up."""
 
 import math
 import os
@@ -11,6 +11,7 @@ from acceptance.load.prompts import Prompt
 
 _STREAMS_PER_WORKER = 512
 _RATE_PER_WORKER = 200
+_OUTAGE_S, _OUTAGE_REQUESTS = 60, 5
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,22 @@ class Load:
             turn, index = divmod(number, len(prompts))
             yield prompts[index].order(number, index, turn, chance, due_s if self.rate else None)
             due_s += chance.expovariate(self.rate) if self.rate else 0
+
+
+class Outage:
+    """The one reason to end a load early: two rounds of requests in a row have failed, and over a long time."""
+
+    def __init__(self, concurrency: int | None, timeout_s: float) -> None:
+        self._most, self._longest_s = max(_OUTAGE_REQUESTS, 2 * (concurrency or 0)), min(_OUTAGE_S, timeout_s)
+        self.end()
+
+    def end(self) -> None:
+        self._failures, self._since_s = 0, math.inf
+
+    def is_hopeless_after(self, start_s: float, end_s: float) -> bool:
+        """Counts one more failed request."""
+        self._failures, self._since_s = self._failures + 1, min(self._since_s, start_s)
+        return self._failures >= self._most and end_s - self._since_s >= self._longest_s
 
 
 def _cores() -> int:
