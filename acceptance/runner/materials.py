@@ -6,8 +6,10 @@ from pathlib import Path
 from acceptance.checks.contract import Contract
 from acceptance.checks.probing import Outlook
 from acceptance.corpus.corpus import load_corpus
+from acceptance.corpus.folders import find_sources
 from acceptance.corpus.synthetic import synthetic_corpus
 from acceptance.corpus.tokens import ESTIMATE, load_tokenizer
+from acceptance.errors import SetupError
 from acceptance.journal import PRIVATE
 
 
@@ -20,7 +22,7 @@ def outlooks_of(contracts: Sequence[Contract], reports: Path) -> list[Outlook]:
             first.path(first.questions) if first.questions else None,
             first.path(first.system_prompt) if first.system_prompt else None,
             cache=reports / PRIVATE / "extracted",
-            skip=[reports, *first.base.glob("*.toml")],
+            skip=_not_documents(first, reports),
         )
     return [
         Outlook(
@@ -30,3 +32,19 @@ def outlooks_of(contracts: Sequence[Contract], reports: Path) -> list[Outlook]:
         )
         for contract in contracts
     ]
+
+
+def document_names(contract: Contract, reports: Path) -> list[str]:
+    """Without reading them. A host that may not see the documents does not learn their names either."""
+    if contract.synthetic_only or not contract.documents:
+        return []
+    try:
+        sources = find_sources(contract.path(contract.documents), _not_documents(contract, reports))
+    except SetupError:
+        return []  # loading reports it, with every other mistake in the folder
+    return [source.name for source in sources]
+
+
+def _not_documents(contract: Contract, reports: Path) -> list[Path]:
+    named = [contract.path(file) for file in (contract.questions, contract.system_prompt) if file]
+    return [reports, *named, *contract.base.glob("*.toml")]

@@ -10,8 +10,7 @@ import pytest
 import acceptance.checks
 from acceptance.checks.clause import OWN, Clause, clauses_of
 from acceptance.checks.contract import TOPICS, Contract
-from acceptance.corpus.folders import find_sources
-from acceptance.errors import SetupError
+from acceptance.runner.materials import document_names
 from acceptance.runner.plan import rank
 
 _CHECKS = Path(acceptance.checks.__file__).parent
@@ -34,8 +33,8 @@ class _Topic(pytest.Module):
 
 
 class Collection:
-    def __init__(self, contracts: Sequence[Contract]) -> None:
-        self._contracts = contracts
+    def __init__(self, contracts: Sequence[Contract], reports: Path) -> None:
+        self._contracts, self._reports = contracts, reports
         self._documents = {c.path(c.documents).resolve() for c in contracts if c.documents}
         self._clauses = {contract.provider_name: clauses_of(contract) for contract in contracts}
         self._topics = [topic for topic in TOPICS if any(topic in contract.topics for contract in contracts)]
@@ -62,7 +61,7 @@ class Collection:
                 cases = [
                     pytest.param(name, contract.provider_name, id=f"{name}-{contract.provider_name}")
                     for contract in self._contracts
-                    for name in _document_names(contract) or ["documents"]
+                    for name in document_names(contract, self._reports) or ["documents"]
                 ]
                 metafunc.parametrize(("acceptance_document", "acceptance_provider"), cases)
             else:
@@ -111,17 +110,6 @@ class Collection:
             test.add_marker("acceptance")
             test.add_marker(OWN)
             test.stash[SUBJECT] = Subject(provider, f"{OWN}.{name}", None)
-
-
-def _document_names(contract: Contract) -> list[str]:
-    """None for a host that may not see the documents, since its run records the ids of tests."""
-    if contract.synthetic_only or not contract.documents:
-        return []
-    beside = [contract.path(file) for file in (contract.questions, contract.system_prompt) if file]
-    try:
-        return [source.name for source in find_sources(contract.path(contract.documents), beside)]
-    except SetupError:
-        return []  # the run reports it, with every other mistake in the folder
 
 
 def _provider(test: pytest.Function) -> str:

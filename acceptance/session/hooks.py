@@ -49,7 +49,7 @@ class Session:
             self._resumed = {StoredRun(folder).contract.provider_name: folder for folder in folders}
             providers = list(self._resumed) or config.getoption("accept_provider")
             self._contracts = load_contracts(home / criteria.expanduser(), providers)
-        self._collection = Collection(self._contracts)
+        self._collection = Collection(self._contracts, self._reports)
         for part in (self._collection, Outcomes(self._runs), Fixtures(self._runs)):
             config.pluginmanager.register(part, f"acceptance-{type(part).__name__.lower()}")
         for topic in (*TOPICS, OWN):
