@@ -14,7 +14,7 @@ _COMMANDS = {
     "bench": ("runner.bench", "measure latency and throughput"),
     "compare": ("reporting.compare", "set runs side by side"),
     "verify": ("runner.verify", "recompute a run's verdict and check its digest, offline"),
-    "history": ("reporting.history", "show each clause over time"),
+    "history": ("nightly.history", "show each clause over time"),
     "simulate": ("simulator.command", "serve the built-in endpoint on loopback"),
 }
 

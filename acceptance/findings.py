@@ -9,6 +9,7 @@ from acceptance.evidence import FORMAT, Exchange, Record, Spend
 
 Status = Literal["pass", "fail", "inconclusive", "not_run", "waived"]
 Word = Literal["accepted", "accepted_with_waivers", "rejected", "inconclusive", "holding", "breached"]
+UNSETTLED = "unsettled"  # the cause of an inconclusive clause that does not keep a night from holding
 
 
 @dataclass(frozen=True)
@@ -96,5 +97,5 @@ class Verdict(Record):
     def exit_status(self) -> int:
         """A selection that passed exits 0, though it cannot make the verdict "accepted"."""
         if self.verdict == "inconclusive":
-            return int(any(finding.status == "inconclusive" for finding in self.clauses))
+            return int(any(f.status == "inconclusive" and f.cause != UNSETTLED for f in self.clauses))
         return int(self.verdict in ("rejected", "breached"))

@@ -14,6 +14,7 @@ from acceptance.checks.context.terms import ContextTerms
 from acceptance.checks.cost.terms import CostTerms
 from acceptance.checks.endpoint.terms import EndpointTerms
 from acceptance.checks.latency.terms import Workload
+from acceptance.checks.nightly_terms import NightlyTerms
 from acceptance.checks.overflow.terms import OverflowTerms
 from acceptance.checks.protocol.terms import ProtocolTerms
 from acceptance.checks.reasoning.terms import ReasoningTerms
@@ -57,6 +58,7 @@ class Terms(Table):
     cost: CostTerms | None = None
     latency: dict[Name, Workload] | None = None
     """Any number of named workloads."""
+    nightly: NightlyTerms = NightlyTerms()
     waivers: dict[str, Waiver] = {}
     """By clause id."""
 

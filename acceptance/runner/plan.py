@@ -18,6 +18,7 @@ _ORDER = (
     "answers",
     "cost",
     "latency",
+    "drift",
     OWN,
     "context",
     "overflow",

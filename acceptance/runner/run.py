@@ -10,7 +10,7 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from acceptance import __version__
-from acceptance.checks.clause import Clause, clauses_of
+from acceptance.checks.clause import Clause
 from acceptance.checks.probing import PREFLIGHT, Outlook, Probe, Prober
 from acceptance.endpoint.access import Access
 from acceptance.endpoint.budget import Ledger
@@ -20,6 +20,7 @@ from acceptance.errors import SetupError, Stopped
 from acceptance.evidence import FORMAT, Evidence, Header, InFlight, ProbeEnded, ProbeStarted, Selection, Spend
 from acceptance.findings import Finding
 from acceptance.journal import Journal, write_whole
+from acceptance.nightly.profile import clauses_for
 from acceptance.reporting.stored import CONTRACT, VERDICT, StoredRun
 from acceptance.runner.folders import claim, run_name
 from acceptance.runner.plan import probes_for, require_budget
@@ -42,17 +43,17 @@ class Run:
     ) -> None:
         """Sends nothing and writes nothing. By default every clause is selected."""
         self.outlook, self.contract, self._cleanup, self._progress = outlook, outlook.contract, cleanup, progress
-        clauses = clauses_of(self.contract)
+        self.journal = Journal(self._earlier(resume) if resume else Evidence([self._header(profile, seed)]))
+        clauses = clauses_for(self.contract, self.evidence.header.profile)
         selection = selection or Selection(clauses=tuple(clause.id for clause in clauses))
         self.clauses = [clause for clause in clauses if clause.id in selection.clauses]
-        self.journal = Journal(self._earlier(resume) if resume else Evidence([self._header(profile, seed)]))
         self.journal.add(selection)
         self.folder = resume or reports / self.evidence.header.run
         self._resumed = resume is not None
         self._taken: set[str] = set()
 
         spent = Spend.total([self.evidence.spent, *_lost_in_flight(self.evidence)])
-        self._probes = [p for p in probes_for(self.clauses, self.contract) if not self.evidence.finished(p.name)]
+        self._probes = [p for p in probes_for(self._to_check(), self.contract) if not self.evidence.finished(p.name)]
         require_budget(outlook, self._probes, spent)
         ledger = Ledger(self.contract.budget, spent.tokens, spent.usd)
         self.endpoint = Endpoint(self.contract.provider, self._access(), ledger, self.journal)
@@ -85,9 +86,9 @@ class Run:
             await self.take(probe)
         return finding_on(clause, self.contract, self.evidence)
 
-    async def take(self, probe: Probe) -> None:
+    async def take(self, probe: Probe, again: bool = False) -> None:
         """Once in a run, however many clauses rest on it and however often their tests are repeated."""
-        if probe.name in self._taken or self.evidence.finished(probe.name):
+        if not again and (probe.name in self._taken or self.evidence.finished(probe.name)):
             return
         self._taken.add(probe.name)
         self.journal.add(ProbeStarted(probe=probe.name))
@@ -103,6 +104,10 @@ class Run:
         verdict = decide(self.contract, self.evidence).model_copy(update={"digest": digest_of(self.folder)})
         write_whole(self.folder / VERDICT, verdict.model_dump_json(indent=2) + "\n")
         return StoredRun(self.folder)
+
+    def _to_check(self) -> list[Clause]:
+        """The clauses whose probes this run will take."""
+        return self.clauses
 
     def _prober(self, probe: Probe) -> Prober:
         outlook, ledger = self.outlook, self.endpoint.meter.ledger

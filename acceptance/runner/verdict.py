@@ -4,12 +4,14 @@ import hashlib
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from acceptance.checks.clause import Clause, clauses_of
+from acceptance.checks.clause import Clause
 from acceptance.checks.contract import Contract
 from acceptance.checks.probing import discovered
 from acceptance.evidence import Evidence, Exchange, OwnCheck, ProbeEnded, Selection
 from acceptance.findings import Finding, Outcome, Status, Verdict, Waived, Word
 from acceptance.journal import EVIDENCE
+from acceptance.nightly.profile import NIGHTLY, clauses_for
+from acceptance.nightly.rulings import rule, word_for
 from acceptance.reporting.stored import CONTRACT
 
 _NOT_SELECTED = Outcome("not_run", "not run", "It was not selected for this run.")
@@ -20,14 +22,14 @@ def decide(contract: Contract, evidence: Evidence) -> Verdict:
     selected = {clause for selection in evidence.every(Selection) for clause in selection.clauses}
     findings = [
         finding_on(clause, contract, evidence) if clause.id in selected else clause.finding(_NOT_SELECTED)
-        for clause in clauses_of(contract)
+        for clause in clauses_for(contract, header.profile)
     ]
     findings += [waive(finding, contract, evidence) for finding in own_findings(evidence)]
     moments = [ended.at for ended in evidence.every(ProbeEnded)] + [e.started for e in evidence.every(Exchange)]
     return Verdict(
         provider=contract.provider_name,
         simulated=discovered(evidence).simulated or contract.provider.simulator is not None,
-        verdict=_word([finding.status for finding in findings]),
+        verdict=word_for(findings) if header.profile == NIGHTLY else _word([finding.status for finding in findings]),
         clauses=tuple(findings),
         spent=evidence.spent,
         run=header.run,
@@ -44,7 +46,10 @@ def decide(contract: Contract, evidence: Evidence) -> Verdict:
 
 
 def finding_on(clause: Clause, contract: Contract, evidence: Evidence) -> Finding:
-    return waive(clause.decide(evidence, contract), contract, evidence)
+    at_night = evidence.header.profile == NIGHTLY
+    return waive(
+        rule(clause, contract, evidence) if at_night else clause.decide(evidence, contract), contract, evidence
+    )
 
 
 def waive(finding: Finding, contract: Contract, evidence: Evidence) -> Finding:

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 import acceptance.checks
-from acceptance.checks.clause import OWN, Clause, clauses_of
-from acceptance.checks.contract import TOPICS, Contract
+from acceptance.checks.clause import OWN, Clause
+from acceptance.checks.contract import Contract
+from acceptance.nightly.profile import clauses_for
 from acceptance.runner.materials import document_names
 from acceptance.runner.plan import rank
 
@@ -33,11 +34,11 @@ class _Topic(pytest.Module):
 
 
 class Collection:
-    def __init__(self, contracts: Sequence[Contract], reports: Path) -> None:
+    def __init__(self, contracts: Sequence[Contract], reports: Path, profile: str) -> None:
         self._contracts, self._reports = contracts, reports
         self._documents = {c.path(c.documents).resolve() for c in contracts if c.documents}
-        self._clauses = {contract.provider_name: clauses_of(contract) for contract in contracts}
-        self._topics = [topic for topic in TOPICS if any(topic in contract.topics for contract in contracts)]
+        self._clauses = {contract.provider_name: clauses_for(contract, profile) for contract in contracts}
+        self._topics = list(dict.fromkeys(clause.topic for clauses in self._clauses.values() for clause in clauses))
         self.subjects: list[Subject] = []  # of every test, selected or not
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:

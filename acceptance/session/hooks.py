@@ -6,6 +6,7 @@ import signal
 import threading
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -17,15 +18,19 @@ from acceptance.checks.probing import Outlook
 from acceptance.endpoint.screening import printable
 from acceptance.errors import SetupError
 from acceptance.evidence import Selection
+from acceptance.nightly.drift import DRIFT
+from acceptance.nightly.profile import NIGHTLY
 from acceptance.reporting.files import write_comparison, write_reports
 from acceptance.reporting.stored import StoredRun
 from acceptance.reporting.terminal import print_verdict
 from acceptance.runner.folders import find_run, prepare_reports
 from acceptance.runner.loading import load_contracts
 from acceptance.runner.materials import outlooks_of
+from acceptance.runner.night import NightRun
 from acceptance.runner.run import Run
 from acceptance.session.collection import SUBJECT, Collection
 from acceptance.session.fixtures import Fixtures
+from acceptance.session.night import Watch, profile_of
 from acceptance.session.outcomes import Outcomes
 from acceptance.session.progress import StatusLine
 
@@ -39,22 +44,29 @@ class Session:
         self._config = config
         self._reports = start / reports if reports else home / "reports"
         self._profile = config.getoption("accept_profile")
+        self._watch = Watch(self._reports)
         self._runs: dict[str, Run] = {}
         self._finished: list[StoredRun] = []
         self._cleanup = ExitStack()
         self._status = StatusLine()
-        with _as_usage_error():
+        with _as_usage_error(), self._watch.loading(config.getoption("accept_provider"), self._on_watch):
             _refuse_repetition(config)
             folders = [find_run(named, start, self._reports) for named in config.getoption("accept_resume")]
             self._resumed = {StoredRun(folder).contract.provider_name: folder for folder in folders}
+            self._profile = profile_of(self._profile, folders)
             providers = list(self._resumed) or config.getoption("accept_provider")
             self._contracts = load_contracts(home / criteria.expanduser(), providers)
-        self._collection = Collection(self._contracts, self._reports)
+        self._collection = Collection(self._contracts, self._reports, self._profile)
         for part in (self._collection, Outcomes(self._runs), Fixtures(self._runs)):
             config.pluginmanager.register(part, f"acceptance-{type(part).__name__.lower()}")
-        for topic in (*TOPICS, OWN):
+        for topic in (*TOPICS, DRIFT, OWN):
             config.addinivalue_line("markers", f"{topic}: the contract's {topic} clauses")
         config.add_cleanup(self._cleanup.close)
+
+    @property
+    def _on_watch(self) -> bool:
+        option = self._config.option
+        return self._profile == NIGHTLY and not (option.collectonly or option.setuponly or option.setupplan)
 
     @pytest.hookimpl(wrapper=True, tryfirst=True)
     def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
@@ -64,6 +76,10 @@ class Session:
             self._protect()
             with _as_usage_error():
                 self._start({(subject.provider, subject.id) for subject in selected})
+            unstarted = self._watch.mistakes
+            session.items[:] = [
+                i for i in session.items if SUBJECT not in i.stash or i.stash[SUBJECT].provider not in unstarted
+            ]
         elif selected and not (option.collectonly or option.setuponly) and option.continue_on_collection_errors:
             raise pytest.UsageError("A test file cannot be collected, and the verdict would lack it. Mend it first.")
         return (yield)
@@ -74,10 +90,14 @@ class Session:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         self._status.clear()
         self._finished = [run.finish() for run in self._runs.values()]
+        if self._on_watch:
+            self._watch.report([contract.provider_name for contract in self._contracts], self._runs)
         for stored in self._finished:
             write_reports(stored)
         if session.exitstatus == pytest.ExitCode.OK and any(run.verdict.exit_status for run in self._finished):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
+        if session.exitstatus == pytest.ExitCode.OK and self._watch.mistakes:
+            session.exitstatus = pytest.ExitCode.USAGE_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
         for status in ("inconclusive", "waived"):
@@ -93,12 +113,13 @@ class Session:
             print_verdict(console, stored)
         if len(self._finished) > 1:
             write_comparison(self._finished, self._reports, console)
+        self._watch.tell(console)
 
     def _start(self, selected: set[tuple[str, str]]) -> None:
         """Every provider's set-up is checked before any folder is made, or anything but a greeting is paid for."""
         contracts = [c for c in self._contracts if any(provider == c.provider_name for provider, _ in selected)]
         prepare_reports(self._reports)
-        runs, outlooks = {}, outlooks_of(contracts, self._reports)
+        starters, outlooks = {}, outlooks_of(contracts, self._reports)
         self._tell_of_losses(outlooks)
         for outlook in outlooks:
             name = outlook.contract.provider_name
@@ -107,7 +128,8 @@ class Session:
                 clauses=tuple(subject.id for subject in subjects if (name, subject.id) in selected),
                 own=tuple(subject.id for subject in subjects if subject.clause is None),
             )
-            runs[name] = Run(
+            starters[name] = partial(
+                NightRun if self._profile == NIGHTLY else Run,
                 outlook,
                 self._reports,
                 self._cleanup,
@@ -116,6 +138,10 @@ class Session:
                 profile=self._profile,
                 progress=self._status.show,
             )
+        if self._profile == NIGHTLY:
+            self._runs.update(self._watch.start(starters))
+            return
+        runs = {name: start() for name, start in starters.items()}
         for run in runs.values():
             asyncio.run(run.preflight())
         for name, run in runs.items():

@@ -12,7 +12,7 @@ import pytest
 from acceptance.checks.clause import Clause
 from acceptance.errors import Stopped
 from acceptance.evidence import OwnCheck, ProbeStarted
-from acceptance.findings import Finding
+from acceptance.findings import UNSETTLED, Finding
 from acceptance.runner.run import Run
 from acceptance.runner.verdict import own_findings, waive
 from acceptance.session.collection import SUBJECT
@@ -26,7 +26,7 @@ NO_DOCUMENTS = "no_documents"  # the cause of a stop that leaves a test not run
 _FINDING = pytest.StashKey[Finding]()
 _FAILED_SUBTEST = pytest.StashKey[BaseException]()
 _Result = Literal["pass", "fail", "inconclusive", "not_run"]
-_WORDS = {"inconclusive": ("?", "yellow"), "waived": ("w", "purple")}
+_WORDS = {"inconclusive": ("?", "yellow"), "waived": ("w", "purple"), UNSETTLED: ("~", "cyan")}
 
 
 @dataclass(frozen=True, repr=False)
@@ -92,7 +92,7 @@ class Outcomes:
                 where = self._confide(item, "".join(traceback.format_exception(call.excinfo.value)))
                 report.longrepr = f"A subtest raised {call.excinfo.typename}; the traceback is in {where}."
             if finding and not report.passed:
-                report.__dict__["acceptance_status"] = finding.status
+                report.__dict__["acceptance_status"] = UNSETTLED if finding.cause == UNSETTLED else finding.status
             if report.failed and report.longrepr and (finding or subject.clause):
                 report.longrepr = finding.explanation if finding else str(report.longrepr)
         return report
@@ -179,7 +179,7 @@ def _conclude(item: pytest.Item, finding: Finding) -> None:
     item.stash[_FINDING] = finding
     if finding.status == "not_run":
         pytest.skip(finding.summary)
-    if finding.status == "waived":
+    if finding.status == "waived" or finding.cause == UNSETTLED:
         pytest.xfail(finding.explanation)
     if finding.status != "pass":
         pytest.fail(finding.explanation, pytrace=False)

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from acceptance.checks.cache.hits import Hits, Visit
@@ -90,7 +91,7 @@ async def _round(prober: Prober, round: int) -> _Document:
     return document
 
 
-async def _visit(prober: Prober) -> None:
+async def _visit(rounds: tuple[int, ...], prober: Prober) -> None:
     document = await _round(prober, 0)
     for stream in MODES:
         repeat = await document.ask("repeat", 4, stream=stream)
@@ -103,12 +104,12 @@ async def _visit(prober: Prober) -> None:
     await document.changed_at(1).ask("early_change", 5)
     await _fresh(prober, 0, stream=False)
 
-    for round in range(1, _ROUNDS[0]):
+    for round in range(1, rounds[0]):
         await _round(prober, round)
     with suppress(Stopped):
-        for round in range(_ROUNDS[0], _ROUNDS[-1]):
+        for round in range(rounds[0], rounds[-1]):
             hits = Hits(prober.evidence, prober.name)
-            if round in _ROUNDS and not (hits.hitting and "unclear" in (hits.speed, hits.rightness)):
+            if round in rounds and not (hits.hitting and "unclear" in (hits.speed, hits.rightness)):
                 break
             await _round(prober, round)
 
@@ -118,8 +119,8 @@ def _cost(outlook: Outlook, cold: int, warm: int) -> Cost:
     return Cost(cold + warm, (cold + warm) * prefix + small.input_tokens, small.output_tokens, warm * prefix)
 
 
-def _visit_cost(outlook: Outlook) -> Cost:
-    return Cost.total([_cost(outlook, _ROUNDS[0] + 3, 4 * _ROUNDS[0] + 3), outlook.small(_ROUNDS[0] - 1, 20, 0)])
+def _visit_cost(rounds: int, outlook: Outlook) -> Cost:
+    return Cost.total([_cost(outlook, rounds + 3, 4 * rounds + 3), outlook.small(rounds - 1, 20, 0)])
 
 
 async def _outlast_silence(prober: Prober) -> None:
@@ -154,5 +155,10 @@ def _silence_cost(outlook: Outlook) -> Cost:
     )
 
 
-CACHE = Probe("cache", _visit, _visit_cost)
+def cache_probe(rounds: tuple[int, ...]) -> Probe:
+    """`rounds` are the counts at which it stops, if all is decided."""
+    return Probe("cache", partial(_visit, rounds), partial(_visit_cost, rounds[0]))
+
+
+CACHE = cache_probe(_ROUNDS)
 RETENTION = Probe("retention", _outlast_silence, _silence_cost, weekly=True)

@@ -1,0 +1,27 @@
+from datetime import date
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from acceptance.tables import Count, Table, Text
+
+Days = Annotated[float, Field(ge=0, le=3660)]
+
+
+class NightlyTerms(Table):
+    """How much a nightly run asks. It is no promise of the host's, so changing it leaves the signed terms alone."""
+
+    requests: Annotated[Count, Field(ge=5)] = 30
+    """Timed requests for each workload, and never fewer than its concurrency."""
+    questions: Count = 20
+    """How many of the buyer's questions to ask."""
+    weekly_days: Days = 7
+    """A costly probe is taken again when its last result is older than this."""
+    pool_days: Days = 30
+    """How far back the timed requests of like nights are pooled."""
+    # Never dumped: a run's name holds a provider's, and a slip could put a webhook's address in place of its variable.
+    baseline: date | Text | None = Field(default=None, exclude=True)
+    """What drift is measured from: a run's name, or a date for the first run since. By default the signed run."""
+    webhook_env: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")] | None = Field(default=None, exclude=True)
+    """The environment variable that holds a URL to tell of a new breach, and of recovery."""
+    webhook_format: Literal["slack", "json"] = "slack"

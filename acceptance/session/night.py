@@ -1,0 +1,88 @@
+"""What a session does differently at night: no provider's trouble stops another's run, and none goes unreported."""
+
+import asyncio
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from rich.console import Console
+from rich.text import Text
+
+from acceptance.endpoint.screening import printable
+from acceptance.errors import SetupError
+from acceptance.nightly.past import Store, read_store
+from acceptance.nightly.profile import profile_named
+from acceptance.nightly.textfile import write_textfile
+from acceptance.nightly.webhook import announce
+from acceptance.reporting.stored import StoredRun
+from acceptance.runner.run import Run
+
+
+def profile_of(named: str | None, resumed: Sequence[Path]) -> str:
+    """A resumed run keeps the profile that it started with."""
+    profiles = {profile_named(StoredRun(folder).evidence.header.profile) for folder in resumed}
+    if named or not resumed:
+        profiles.add(profile_named(named))
+    if len(profiles) > 1:
+        raise SetupError("A resumed run keeps its profile. Leave out --accept-profile, and resume nights on their own.")
+    return profiles.pop()
+
+
+class Watch:
+    def __init__(self, reports: Path) -> None:
+        self._reports = reports
+        self.mistakes: dict[str, str] = {}  # by provider
+        self.warnings: list[str] = []
+
+    def start(self, starters: Mapping[str, Callable[[], Run]]) -> Iterator[tuple[str, Run]]:
+        for provider, starter in starters.items():
+            try:
+                run = starter()
+                asyncio.run(run.preflight())
+            except SetupError as mistake:
+                self.mistakes[provider] = str(mistake)
+                continue
+            run.open()
+            yield provider, run
+        if len(self.mistakes) == len(starters):
+            raise SetupError("\n".join(self.mistakes.values()))
+
+    @contextmanager
+    def loading(self, named: Sequence[str], on_watch: bool) -> Iterator[None]:
+        """If the contract cannot be read, only earlier nights can say which providers now go unchecked."""
+        try:
+            yield
+        except SetupError:
+            if on_watch:
+                known = sorted({past.summary.provider for past in self._store().runs if past.nightly})
+                self.report([provider for provider in known if not named or provider in named] or [""], {})
+            raise
+
+    def report(self, providers: Sequence[str], runs: Mapping[str, Run]) -> None:
+        """Call it once the verdicts are written."""
+        store = self._store()
+        self.warnings += [f"{name} is left out of the history: {why}." for name, why in store.skipped.items()]
+        for provider in providers:
+            nights = [past for past in store.runs if past.nightly and past.summary.provider == provider]
+            run, problem = runs.get(provider), None
+            tonight = next((past for past in nights if run and past.folder.name == run.folder.name), None)
+            if run and tonight:
+                problem = announce(run.contract.nightly, tonight, nights[: nights.index(tonight)])
+            if problem:
+                self.warnings.append(f"The webhook for {provider} failed: {problem}. The next night tries again.")
+            try:
+                write_textfile(self._reports, provider, tonight, nights, webhook_failed=bool(problem))
+            except OSError as error:
+                self.warnings.append(f"The metrics could not be written to {error.filename} ({error.strerror}).")
+
+    def tell(self, console: Console) -> None:
+        for warning in self.warnings:
+            console.print(Text(f"WARNING: {printable(warning)}", "yellow"), soft_wrap=True)
+        for provider, mistake in self.mistakes.items():
+            console.print(Text(f"ERROR: {provider} was not checked. {mistake}", "red"), soft_wrap=True)
+
+    def _store(self) -> Store:
+        try:
+            return read_store(self._reports)
+        except SetupError:
+            return Store([], {})  # the run has already refused that folder
