@@ -1,5 +1,7 @@
 """The files that are derived from a run's record."""
 
+import json
+import shutil
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -8,12 +10,26 @@ from rich.console import Console
 from acceptance.journal import write_whole
 from acceptance.reporting.allure import write_allure
 from acceptance.reporting.junit import junit_xml
+from acceptance.reporting.report import report_html
+from acceptance.reporting.reproductions import reproductions
+from acceptance.reporting.run_charts import charts_of
+from acceptance.reporting.specification import specification
 from acceptance.reporting.stored import StoredRun
 
 
 def write_reports(run: StoredRun) -> None:
+    """Replaces whatever an earlier take of the run wrote."""
     write_whole(run.folder / "junit.xml", junit_xml(run.verdict))
-    write_allure(run, {}, {})
+    measured = specification(run)
+    write_whole(run.folder / "specification.json", json.dumps(measured, indent=2) + "\n")
+    charts, scripts = charts_of(run), reproductions(run)
+    write_whole(run.folder / "report.html", report_html(run, measured, charts, scripts))
+    folder = run.folder / "reproduce"
+    shutil.rmtree(folder, ignore_errors=True)
+    for clause, script in scripts.items():
+        folder.mkdir(exist_ok=True)
+        write_whole(folder / f"{clause}.sh", script)
+    write_allure(run, charts, scripts)
 
 
 def write_comparison(runs: Sequence[StoredRun], reports: Path, console: Console) -> None:

@@ -1,0 +1,97 @@
+"""`report.html`: the annex that is signed, and then the detail behind it."""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from acceptance.checks.contract import TOPICS, Contract
+from acceptance.findings import Finding, Status, Verdict
+from acceptance.reporting.charts import Chart
+from acceptance.reporting.pages import render
+from acceptance.reporting.specification import METRICS, figures_of
+from acceptance.reporting.stored import StoredRun
+from acceptance.reporting.words import topic_title
+
+_MEANINGS = {
+    "accepted": "The host kept every promise that the contract requires.",
+    "accepted_with_waivers": "The host broke a promise, but the buyer has waived each failure for a time.",
+    "rejected": "The host broke at least one promise.",
+    "inconclusive": "No breach was shown, but not every promise was shown to be kept. This is no acceptance.",
+    "holding": "The checks of this run show no breach. This is no sign-off.",
+    "breached": "The checks show a breach of what was signed.",
+}
+_COUNTED: dict[Status, str] = {
+    "pass": "passed",
+    "fail": "failed",
+    "waived": "waived",
+    "inconclusive": "inconclusive",
+    "not_run": "not run",
+}
+_OPTIONAL = ("endpoint.auth", "endpoint.pinned", "context.sessions", "cache.retention", "reasoning.effort")
+
+
+def report_html(
+    run: StoredRun, specification: dict[str, Any], charts: Mapping[str, Sequence[Chart]], scripts: Mapping[str, str]
+) -> str:
+    verdict, contract = run.verdict, run.contract
+    topics: dict[str, list[Finding]] = {}
+    for finding in verdict.clauses:
+        topics.setdefault(finding.topic, []).append(finding)
+    terms = flat_terms(contract)
+    return render(
+        "report.html",
+        simulated=verdict.simulated,
+        footer=f"Run {verdict.run}, digest {verdict.digest[:16]}",
+        verdict=verdict,
+        contract=contract,
+        spec=specification,
+        meaning=_MEANINGS[verdict.verdict],
+        tally=tally(verdict),
+        signed=verdict.profile is None and verdict.verdict not in ("holding", "breached"),
+        untested=list(_untested(verdict, contract)),
+        overrides={key: terms.get(key) for key in contract.overrides},
+        topics=topics,
+        charts={
+            topic: list(dict.fromkeys(chart for finding in findings for chart in charts.get(finding.id, ())))
+            for topic, findings in topics.items()
+        },
+        scripts=scripts,
+        metrics=METRICS,
+    )
+
+
+def tally(verdict: Verdict) -> str:
+    counts = Counter(finding.status for finding in verdict.clauses)
+    return ", ".join(f"{count} {word}" for status, word in _COUNTED.items() if (count := counts.get(status)))
+
+
+def flat_terms(contract: Contract) -> dict[str, str]:
+    """Each term by its dotted key, written as in the contract."""
+
+    def leaves(path: str, value: object) -> Iterator[tuple[str, str]]:
+        if isinstance(value, dict):
+            for key, inner in value.items():
+                yield from leaves(f"{path}.{key}" if path else key, inner)
+        elif isinstance(value, int | float) and not isinstance(value, bool):
+            yield path, f"{value:,.12g}"
+        elif value is not None:
+            yield path, json.dumps(value, ensure_ascii=False)
+
+    return dict(leaves("", contract.model_dump(mode="json", include={"confidence", *TOPICS})))
+
+
+def _untested(verdict: Verdict, contract: Contract) -> Iterator[str]:
+    if not_run := [finding.id for finding in verdict.clauses if finding.status == "not_run"]:
+        named = ", ".join(not_run) if len(not_run) <= 4 else f"the {len(not_run)} clauses marked so above"
+        yield f"Not run: {named}."
+    absent = [topic_title(topic).lower() for topic in TOPICS if topic not in contract.topics]
+    absent += [c for c in _OPTIONAL if c.partition(".")[0] in contract.topics and not verdict.finding(c)]
+    if absent:
+        yield f"Not in the contract: {', '.join(absent)}."
+    if contract.synthetic_only or not contract.documents:
+        yield "The buyer's own documents: only made-up text was sent."
+    answers = figures_of(verdict, "answers.accuracy")
+    if unasked := (answers.get("written") or 0) - (answers.get("asked") or 0):
+        yield f"{unasked:,} of the buyer's {answers['written']:,} questions."
+    yield "Beyond any run: uptime, other loads, security, data handling, invoices, and what the host declares."

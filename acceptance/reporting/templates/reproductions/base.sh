@@ -1,0 +1,51 @@
+#!/bin/sh
+# Reproduces {{ comment(finding.id) }} of run {{ comment(run) }}, with made-up text. It needs curl and awk.
+#   {{ comment(usage) }}
+# Exit status: 1 if the fault shows, 0 if it does not, 2 if the script cannot tell.
+set -eu
+export LC_ALL=C
+{% if base_url %}
+base_url={{ base_url }}
+base_url=${1:-$base_url}
+{% else %}
+base_url=${1:?Give the base URL of a running simulator.}
+{% endif %}
+streamed={{ streamed }}
+unstreamed={{ unstreamed }}
+mode={{ cited.mode }} limit={{ cited.output_limit }} effort={{ effort }}
+serial=$(date +%s)$$ # keeps earlier tries out of the cache
+work=$(mktemp -d)
+trap 'rm -rf "$work"' EXIT
+headers=$work/headers
+
+secret() { printenv -- "$1" || { printf 'Set %s first.\n' "$1" >&2; exit 2; }; }
+printf '%s\n' 'content-type: application/json'{% for header in headers %} {{ header }}{% endfor %} >"$headers"
+{% for opening, variable in secrets %}
+value=$(secret {{ variable }})
+printf '%s%s\n' {{ opening }} "$value" >>"$headers"
+{% endfor %}
+{% block headers %}{% endblock %}
+
+tell() { printf '%s\n' "$*" | tr -cd '\n -~'; }
+shown() { tell "REPRODUCED: $*"; exit 1; }
+not_shown() { tell "Not reproduced: $*"; exit 0; }
+unclear() { tell "Cannot tell: $*"; exit 2; }
+user() { printf '{"role":"user","content":"%s"}' "$1"; }
+
+ask() { # MESSAGES [FIELDS]; uses $mode, $limit and $effort, and sets $status
+    if [ "$mode" = streamed ]; then opening=$streamed; else opening=$unstreamed; fi
+    printf '%s,"%s":%s%s%s,"messages":[%s]}' "{$opening" {{ limit_field }} "$limit" \
+        "${effort:+,\"reasoning_effort\":$effort}" "${2:+,$2}" "$1" >"$work/body"
+    : >"$work/head"; : >"$work/reply"
+    status=$(curl -gsSN --max-time {{ timeout_s }} --max-filesize 64M -H "@$headers" -H 'expect:' --data-binary "@$work/body" \
+        {% block curl %}{% endblock %}-D "$work/head" -o "$work/reply" -w '%{http_code}' --url "$base_url"{{ path }}) || :
+    tell "HTTP $status, $mode, $(wc -c <"$work/body" | tr -d ' ') bytes sent; $(grep -iE {{ request_ids }} "$work/head" | head -n 1)"
+    [ "$status" = 200 ] || tell "$(head -c 400 "$work/reply")"
+}
+answered() { ask "$@"; [ "$status" = 200 ] || unclear 'the request was not answered.'; }
+has() { grep -qE "$1" "$work/reply"; }
+count() { grep -oE "\"($1)\": *[0-9]+" "$work/reply" | awk -F: '$2 > most { most = $2 } END { print most + 0 }'; }
+text() { grep -oE "\"($1)\": *\"([^\"\\\\]|\\\\.)*\"" "$work/reply" | sed 's/^[^:]*: *"//; s/"$//' | tr -d '\n'; }
+said() { text 'content|reasoning_content|reasoning'; }
+
+{% block recipe %}{% endblock %}

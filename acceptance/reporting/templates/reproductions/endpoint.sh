@@ -1,0 +1,26 @@
+{% extends "base.sh" %}
+{% block recipe %}
+{% if finding.id == "endpoint.auth" %}
+printf '%s%s\n' {{ key_opening }} "sk-made-up-$serial" >>"$headers"
+ask "$(user 'Count from 1 to 3.')"
+case $status in 200) shown 'a made-up key was served.' ;; 4*) not_shown 'a made-up key was refused.' ;; esac
+unclear 'the request was neither served nor refused.'
+{% elif finding.cause == "engine_changed" %}
+{% if version_route %}
+curl -gsS --max-time 60 -H "@$headers" -o "$work/reply" --url "${base_url%/v1}"{{ version_route }} || unclear 'the route gave no reply.'
+{% else %}
+answered "$(user 'Count from 1 to 3.')"; cp "$work/head" "$work/reply"
+{% endif %}
+grep -qF -e {{ contract.provider.pinned.engine_version }} "$work/reply" || shown "the pinned version is not in: $(head -c 400 "$work/reply")"
+not_shown 'the pinned version is shown.'
+{% else %}
+{% set field, allowed = ("model", models) if finding.id == "endpoint.model" else ("system_fingerprint", [contract.provider.pinned.fingerprint]) %}
+field={{ field }}
+for _ in $(seq 20); do
+    answered "$(user 'Count from 1 to 3.')"
+    named=$(grep -oE "\"$field\": *\"([^\"\\\\]|\\\\.)+\"" "$work/reply" | head -n 1 | sed 's/^[^:]*: *//')
+    printf '%s\n' "$named" | grep -qixF{% for name in allowed %} -e {{ name | json }}{% endfor %} || shown "$field is ${named:-missing}."
+done
+not_shown "every reply had the agreed $field."
+{% endif %}
+{% endblock %}
