@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from statistics import mean, median
 
 from acceptance.checks.answers.probe import for_the_judge
-from acceptance.checks.clause import Clause, clauses_of
+from acceptance.checks.clause import Clause
 from acceptance.checks.probing import Cost, Outlook, Probe
 from acceptance.corpus.prompts import question_messages
 from acceptance.endpoint.budget import Budget
 from acceptance.endpoint.provider import Provider
 from acceptance.errors import SetupError
 from acceptance.evidence import Record, Spend
+from acceptance.nightly.profile import NIGHTLY, clauses_for, is_weekly
 from acceptance.runner.odds import Odds, odds_of
 from acceptance.runner.plan import probes_for, rank, require_budget
 from acceptance.runner.preflight import PREFLIGHT_PROBE
@@ -59,16 +60,19 @@ class Forecast(Record):
     destinations: tuple[Destination, ...]
     topics: tuple[TopicOutlay, ...]
     total: Outlay
+    weekly_total: Outlay | None  # of a night on which the weekly probes are due too
     odds: tuple[Odds, ...]
     budget: Budget
     over_budget: str | None  # the refusal that a run would meet
 
 
-def forecast(outlook: Outlook) -> Forecast:
+def forecast(outlook: Outlook, profile: str) -> Forecast:
     contract = outlook.contract
-    clauses = clauses_of(contract)
+    clauses, nightly = clauses_for(contract, profile), profile == NIGHTLY
     probes = probes_for(clauses, contract)
     costs = {probe.name: probe.estimate(outlook) for probe in (PREFLIGHT_PROBE, *probes)}
+    usual = [clause for clause in clauses if not (nightly and is_weekly(clause))]
+    usual_costs = [costs[probe.name] for probe in (PREFLIGHT_PROBE, *probes_for(usual, contract))]
     sizes = tuple(_sizes(outlook)) if _sends_documents(outlook) else ()
     tokens = [size.tokens for size in sizes]
     return Forecast(
@@ -81,9 +85,10 @@ def forecast(outlook: Outlook) -> Forecast:
         longest_tokens=max(tokens, default=None),
         median_tokens=round(median(tokens)) if tokens else None,
         destinations=tuple(_destinations(outlook)),
-        topics=tuple(_topics(outlook, clauses, costs)),
-        total=_outlay(list(costs.values()), contract.provider),
-        odds=tuple(odds_of(outlook)),
+        topics=tuple(_topics(outlook, usual, costs)),
+        total=_outlay(usual_costs, contract.provider),
+        weekly_total=_outlay(list(costs.values()), contract.provider) if len(usual) < len(clauses) else None,
+        odds=() if nightly else tuple(odds_of(outlook)),  # nights pool their samples
         budget=contract.budget,
         over_budget=_refusal(outlook, probes),
     )

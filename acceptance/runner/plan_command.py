@@ -20,6 +20,7 @@ from acceptance.endpoint.screening import printable
 from acceptance.errors import SetupError
 from acceptance.evidence import FORMAT
 from acceptance.journal import PRIVATE
+from acceptance.nightly.profile import profile_named
 from acceptance.runner.forecast import DECODE_TOKENS_PER_S, PREFILL_TOKENS_PER_S, Forecast, Outlay, forecast
 from acceptance.runner.loading import load_contracts
 from acceptance.runner.materials import outlooks_of
@@ -36,16 +37,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    profile = profile_named(args.profile)
     path, home = find_contract(args.criteria)
     contracts = load_contracts(path, args.provider)
     if args.show:
         _show(contracts[0], args.show, home)
         return 0
     outlooks = zip(contracts, _read(contracts, home), strict=True)
-    forecasts = [forecast(replace(read, contract=c, tokenizer=_tokenizer(c))) for c, read in outlooks]
+    forecasts = [forecast(replace(read, contract=c, tokenizer=_tokenizer(c)), profile) for c, read in outlooks]
     if args.json:
         providers = [each.model_dump(mode="json") for each in forecasts]
-        print(json.dumps({"format": FORMAT, "name": contracts[0].name, "providers": providers}, indent=2))
+        plan = {"format": FORMAT, "name": contracts[0].name, "profile": profile, "providers": providers}
+        print(json.dumps(plan, indent=2))
     else:
         _print(contracts[0].name, forecasts)
     if refusals := [each.over_budget for each in forecasts if each.over_budget]:
@@ -126,16 +129,19 @@ def _print_topics(console: Console, plan: Forecast) -> None:
     table = _table("Topic", "Requests", "Input tokens", "Of which cached", "Output tokens", "Cost", "Time")
     for topic in plan.topics:
         if topic.shares_with and not topic.requests:
-            table.add_row(f"{topic.topic} (with {', '.join(topic.shares_with)})")
+            others = topic.shares_with[0] if len(topic.shares_with) == 1 else "the others"
+            table.add_row(f"{topic.topic} (with {others})")
         else:
             table.add_row(topic.topic, *_cells(topic))
     table.add_row("total", *_cells(plan.total), style="bold")
+    if plan.weekly_total:
+        table.add_row("with the weekly probes", *_cells(plan.weekly_total))
     console.print("", table, "")
     tokens, budget = plan.total.input_tokens + plan.total.output_tokens, plan.budget
     money = (
         f" and ${budget.max_usd:,.2f}" if plan.total.usd is not None else "; without prices, no cap in dollars binds"
     )
-    console.print(f"That is about {tokens:,} tokens, of a budget of {budget.max_tokens:,}{money}.", soft_wrap=True)
+    console.print(f"The total is about {tokens:,} tokens, of a budget of {budget.max_tokens:,}{money}.", soft_wrap=True)
     if not plan.simulated:
         console.print(
             f"Times are rough: a request is taken to read {PREFILL_TOKENS_PER_S:,} tokens a second, "

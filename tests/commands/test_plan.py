@@ -71,6 +71,14 @@ def test_the_odds_are_those_of_the_binomial(acceptance):
     assert "needs 299 requests" in acceptance("plan").out
 
 
+def test_a_night_is_smaller_and_leaves_the_window_to_the_weekly_probes(acceptance):
+    write_contract("[context]\nmin_tokens = 500_000\n[latency.chat]\ninput_tokens = 100\nttft_ms = { p99 = 2000 }")
+    (signoff,), (night,) = plans(acceptance), plans(acceptance, "--profile", "nightly")
+    assert night["total"]["requests"] < signoff["total"]["requests"] / 4
+    assert night["total"]["input_tokens"] < 400_000 < night["weekly_total"]["input_tokens"]
+    assert "Did you mean 'nightly'?" in acceptance("plan", "--profile", "nighty").err
+
+
 def test_a_plan_over_budget_is_shown_and_then_refused(acceptance):
     write_contract("[answers]\n[budget]\nmax_tokens = 1000")
     done = acceptance("plan")
