@@ -88,11 +88,11 @@ class Assembly:
         return {"role": "assistant", "content": "", **self._extras, **texts, **calls}
 
 
-def read_usage(reported: object, quirks: set[str]) -> Usage:
-    if not isinstance(reported, dict):
-        if reported is not None:
-            quirks.add("bad_usage")
+def read_usage(reported: object) -> Usage:
+    if reported is None:
         return Usage()
+    if not isinstance(reported, dict):
+        raise MalformedError
     counts: dict[str, Any] = {}
     for name, paths in USAGE_COUNTS.items():
         for value in (dig(reported, path) for path in paths):
@@ -101,7 +101,7 @@ def read_usage(reported: object, quirks: set[str]) -> Usage:
             if type(value) is int and 0 <= value <= _LARGEST_COUNT:
                 counts[name] = counts.get(name) or value
             elif value is not None:
-                quirks.add("bad_usage")
+                raise MalformedError
     details = reported.get("prompt_tokens_details", {})
     named = details is None or "cached_tokens" in reported or (isinstance(details, dict) and "cached_tokens" in details)
     return Usage(**counts, cached_null=named and "cached" not in counts)

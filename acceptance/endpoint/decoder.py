@@ -10,7 +10,7 @@ from acceptance.endpoint.assembly import Assembly, MalformedError, read_usage
 from acceptance.endpoint.plain import plain_chunk
 from acceptance.endpoint.refusals import classify, classify_event
 from acceptance.endpoint.reply import Reply
-from acceptance.evidence import Failure, Timing
+from acceptance.evidence import Failure, Timing, Usage
 
 # A reply may take this much whatever its output limit, and this much more for each token of the limit.
 BASE_BYTES, BYTES_PER_TOKEN = 8 << 20, 1024
@@ -215,7 +215,11 @@ class Decoder:
         message, reasoning_field = assembly.message(), assembly.reasoning_field
         if self._usages > 2:
             self._quirks.add("running_usage")
-        usage = read_usage(self._usage, self._quirks)
+        try:
+            usage = read_usage(self._usage)
+        except MalformedError:
+            usage = Usage()
+            self._fail("malformed", f"A usage count is not a whole number: {self._usage!r:.1000}")
         complete = None if self._failure or self._finished_at is None else max(self._finished_at, *times[-1:], 0)
         timing = Timing(
             e2e_ms=_ms(at if complete is None else complete),

@@ -14,12 +14,6 @@ QUIRKS = {
     "running_usage": "usage is repeated as a running total",
     "unindexed_calls": "streamed tool calls carry no index",
 }
-# Faults in a reply that could be read all the same
-DEFECTS = {
-    "bad_usage": "a usage count is not a whole number",
-    "shared_index": "parallel tool calls share one index",
-    "unstreamed": "a streamed request got one whole body",
-}
 
 
 @dataclass(repr=False)

@@ -18,6 +18,10 @@ class UnreachableError(SetupError):
     """Nothing answers at the URL: a mistake on a first run, and an outage on a nightly one."""
 
 
+class ModelMissingError(SetupError):
+    """The host does not serve the model: a mistake on a first run, and a breach on a nightly one."""
+
+
 async def preflight(prober: Prober) -> None:
     endpoint = prober.endpoint
     models = await list_models(endpoint.transport, endpoint.access.url("/models"))
@@ -103,7 +107,7 @@ def _require_sound_setup(prober: Prober, hello: Asked, models: dict[str, dict[st
     if (unlisted and not answers_to_it and failure in (None, "not_found", "refused")) or (blames_model and not models):
         listed = [screen(name, access.redact) or "" for name in models]
         offer = suggestion(provider.model, listed) or (f" It lists {', '.join(listed[:8])}." if listed else "")
-        raise SetupError(f"{url} does not serve the model {provider.model!r}. Check model in {table}.{offer}")
+        raise ModelMissingError(f"{url} does not serve the model {provider.model!r}. Check model in {table}.{offer}")
     if failure == "not_found" or (failure == "malformed" and not models and reply.error.lstrip().startswith("<")):
         raise SetupError(f"{url}/chat/completions is not a chat endpoint (HTTP {reply.status}). {check_url}")
     if failure in _REFUSED:

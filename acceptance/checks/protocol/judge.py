@@ -4,7 +4,7 @@ from acceptance.checks.clause import suites_own, unanswered
 from acceptance.checks.contract import Contract
 from acceptance.checks.probing import MODES
 from acceptance.checks.protocol.probe import PROTOCOL, Sample
-from acceptance.endpoint.reply import DEFECTS, QUIRKS
+from acceptance.endpoint.reply import QUIRKS
 from acceptance.evidence import Evidence, Exchange
 from acceptance.findings import Outcome
 
@@ -81,8 +81,6 @@ def judge_usage(evidence: Evidence, contract: Contract) -> Outcome:
 
 
 def _usage_faults(replies: list[Exchange]) -> Iterator[tuple[str, str, list[Exchange]]]:
-    if garbled := [exchange for exchange in replies if "bad_usage" in exchange.quirks]:
-        yield "bad_usage", f"In {len(garbled)} of {len(replies)} replies, {DEFECTS['bad_usage']}.", garbled
     if bare := [e for e in replies if not e.usage.prompt or e.usage.completion is None]:
         modes = " and ".join(sorted({exchange.mode for exchange in bare}))
         yield "usage_missing", f"{len(bare)} {modes} replies came with no token counts.", bare
