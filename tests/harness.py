@@ -45,8 +45,8 @@ def _toml(value):
     return json.dumps(value, default=str)
 
 
-def check(folder, base_url, terms, provider=None, only=None, seed=0):
-    """Takes the same steps as a pytest session, without the second that its start-up costs."""
+def check(folder, base_url, terms, provider=None, only=None, seed=0, first=None):
+    """Takes the same steps as a pytest session, without the second that its start-up costs. `first` is a probe."""
     os.environ[KEY_ENV] = KEY
     (outlook,) = outlooks_of(load_contracts(write_contract(folder, base_url, terms, provider)), folder / "reports")
     ids = [clause.id for clause in clauses_of(outlook.contract) if only is None or clause.id in only]
@@ -54,6 +54,8 @@ def check(folder, base_url, terms, provider=None, only=None, seed=0):
     async def live(run):
         await run.preflight()
         run.open()
+        if first:
+            await run.take(first)
         for clause in sorted(run.clauses, key=rank):
             await run.check(clause)
 

@@ -99,8 +99,6 @@ class Decoder:
             self._line(b"", self._last_byte_at)
         elif not self.over:
             self._object(body, self._last_byte_at, whole=True)
-            if self._stream and not self._failure:
-                self._quirks.add("unstreamed")
         if not self._finish_reason:
             self._fail("unfinished", "The reply ended with no finish reason.")
         if self._events and not self._done and not self._failure:

@@ -74,6 +74,7 @@ WINDOW_FIELDS: tuple[Path, ...] = (
     ("context_window",),  # Groq
     ("max_input_tokens",),  # LiteLLM
     ("meta", "n_ctx"),  # llama.cpp, whose n_ctx_train is not what it serves
+    ("default_generation_settings", "n_ctx"),  # llama.cpp, on its version route
 )
 # What `owned_by` or the fingerprint starts with: the engine, its version route, and the field there.
 ENGINES: dict[str, tuple[str, str, str]] = {

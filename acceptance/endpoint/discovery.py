@@ -24,7 +24,7 @@ async def list_models(transport: "SdkTransport", url: str) -> dict[str, dict[str
     return _by_name(await transport.get_json(url))
 
 
-def window_of(model: dict[str, Any]) -> int | None:
+def window_of(model: object) -> int | None:
     sizes = (dig(model, path) for path in dialects.WINDOW_FIELDS)
     return next((size for size in sizes if type(size) is int and 0 < size < 10**9), None)
 
@@ -45,7 +45,8 @@ async def discover(endpoint: Endpoint, models: dict[str, dict[str, Any]], hello:
     signs = (str(entry.get("owned_by")), hello.fingerprint or "")
     for prefix, (name, route, field) in dialects.ENGINES.items():
         if any(sign.casefold().startswith(prefix) for sign in signs):
-            engine, version = name, dig(await transport.get_json(access.root_url(route)), (field,))
+            page = await transport.get_json(access.root_url(route))
+            engine, version, window = name, dig(page, (field,)), window or window_of(page)
             break
     for header, name in dialects.VERSION_HEADERS.items():
         if not engine and header in hello.headers:

@@ -1,0 +1,104 @@
+"""What the clauses measure beside their verdicts, against the simulator's known settings."""
+
+import random
+
+import pytest
+
+from acceptance.corpus.synthetic import synthetic_text
+from acceptance.evidence import Exchange
+from acceptance.simulator import Settings, Simulator, count_tokens
+from tests.catalogue import WINDOW, Case
+from tests.harness import QUICK, check, unkept
+
+
+@pytest.mark.parametrize("faults", ["", "overflow_without_numbers", "limit_counts_against_window", "overflow_500"])
+def test_the_real_limit_is_bracketed_to_one_percent(tmp_path, faults):
+    run = Case(f"serves_less {faults}", settings={"served_share": 0.43}).play(tmp_path, only=["context.served"])
+    figures = run.verdict.finding("context.served").figures
+    low, high = figures["limit_between"]
+    assert low <= 0.43 * WINDOW + 16
+    assert 0.43 * WINDOW < high <= 1.01 * low
+    assert figures["advertised"] == WINDOW
+    assert 0.98 * low <= figures["verified"] <= low
+
+
+@pytest.mark.parametrize("promised", [32_768, 28_000, 16_384])
+def test_context_and_overflow_bill_at_most_two_windows(tmp_path, promised):
+    with Simulator(Settings(**QUICK, window=32_768)) as host:
+        run = check(tmp_path, host.base_url, {"context": {"min_tokens": promised}, "overflow": {}})
+    assert unkept(run) == {}
+    assert host.meter.input_tokens + host.meter.output_tokens <= 2 * 32_768
+
+
+@pytest.mark.parametrize(
+    "text", ["合同双方同意按期交付货物。\n\n", "1,204.55 | 88.01 | 7\n", "x = f(y[i]);\n"], ids=ascii
+)
+def test_the_window_is_filled_whatever_the_documents_are_made_of(tmp_path, text):
+    (tmp_path / "documents").mkdir()
+    (tmp_path / "documents/odd.txt").write_text(text * 400)
+    (tmp_path / "documents/prose.txt").write_text(synthetic_text(6000, random.Random(0)))
+    run = Case("limit_counts_against_window", terms={"documents": "documents"}).play(tmp_path, only=["context.served"])
+    assert 0.99 * WINDOW <= run.verdict.finding("context.served").figures["verified"] <= WINDOW
+    assert len(run.evidence.exchanges("window", "full")) == 1
+
+
+def test_documents_near_the_limit_are_counted_and_one_too_long_is_named(tmp_path):
+    (tmp_path / "documents").mkdir()
+    text = synthetic_text(400_000, random.Random(0))
+    chars_that_fit = (WINDOW - 2048) * len(text) // count_tokens(text)
+    for name, share in (("short", 0.1), ("snug", 0.96), ("over", 1.03), ("huge", 5)):
+        (tmp_path / f"documents/{name}.txt").write_text(text[: int(share * chars_that_fit)])
+    finding = (
+        Case("", terms={"documents": "documents"})
+        .play(tmp_path, only=["context.documents"])
+        .verdict.finding("context.documents")
+    )
+    assert finding.status == "fail"
+    assert {size["document"]: (size["basis"], size["fits"]) for size in finding.figures["documents"]} == {
+        "short.txt": ("at_most", True),
+        "snug.txt": ("counted", True),
+        "over.txt": ("counted", False),
+        "huge.txt": ("sampled", False),
+    }
+
+
+def test_a_weak_model_is_not_called_a_cheating_host(tmp_path):
+    run = Case("", settings={"forget": 0.35}).play(
+        tmp_path, only=["context.served", "context.recall", "overflow.rejected"]
+    )
+    recall = run.verdict.finding("context.recall")
+    assert list(unkept(run)) == ["context.recall"]
+    assert (recall.status, recall.cause) == ("inconclusive", "weak_model")
+
+
+@pytest.mark.parametrize(
+    ("faults", "begin", "block"), [("", 2, 64), ("checkpointed_cache large_cache_blocks", 3, 1472)]
+)
+def test_when_hits_begin_and_in_what_blocks(tmp_path, faults, begin, block):
+    case = Case(faults, provider={"prices": {"input": 3, "cached_input": 0.3, "output": 15}})
+    figures = case.play(tmp_path, only=["cache.reported"]).verdict.finding("cache.reported").figures
+    assert (figures["hits_begin"], figures["block"]) == (begin, block)
+    assert figures["saved_usd"] == pytest.approx(figures["prompt_tokens"] * 2.7e-6, rel=0.2)
+
+
+def test_effort_levels_and_the_largest_output_limit(tmp_path):
+    case = Case("", settings={"window": 200_000, "max_output_tokens": 70_000})
+    verdict = case.play(tmp_path, only=["reasoning.effort", "reasoning.budget"]).verdict
+    effort = verdict.finding("reasoning.effort").figures
+    low, high, most = (level["median_tokens"] for level in effort["levels"].values())
+    assert low < high < most
+    assert effort["default_level"] == "max"
+    assert verdict.finding("reasoning.budget").figures["largest_output_limit"] == 65_536
+
+
+def test_the_assistants_message_goes_back_unchanged(tmp_path):
+    with Simulator(Settings(**QUICK), record=True) as host:
+        run = check(tmp_path, host.base_url, {"reasoning": {}}, only=["reasoning.round_trip"])
+    chats = [request.body for request in host.received if request.method == "POST"]
+    exchanges = run.evidence.every(Exchange)
+    openings = [number for number, exchange in enumerate(exchanges) if exchange.step == "opening"]
+    assert len(openings) == 4
+    for number in openings:
+        assistant = chats[number + 1]["messages"][1]
+        assert len(assistant["reasoning_content"].strip()) == exchanges[number].reasoning_chars
+        assert len(assistant.get("tool_calls", [])) == exchanges[number].tool_calls == ("tools" in chats[number])
