@@ -84,7 +84,7 @@ def plot(
     for rule in rules:
         if rule.axis == "y":
             canvas.line(left, up(rule.value), _RIGHT, up(rule.value), rule.colour, stroke_dasharray="4 3")
-            canvas.text(_RIGHT - 2, up(rule.value) - 4, rule.label, "end", rule.colour)
+            canvas.text(left + 4, up(rule.value) - 4, rule.label, "start", rule.colour)
     _upright(canvas, along, [rule for rule in rules if rule.axis == "x"], top, bottom)
     return Chart(title, canvas.svg(title, height), caption)
 

@@ -2,19 +2,18 @@
 
 import json
 import shutil
-from collections.abc import Sequence
-from pathlib import Path
-
-from rich.console import Console
 
 from acceptance.journal import write_whole
 from acceptance.reporting.allure import write_allure
+from acceptance.reporting.compare import write_comparison
 from acceptance.reporting.junit import junit_xml
 from acceptance.reporting.report import report_html
 from acceptance.reporting.reproductions import reproductions
 from acceptance.reporting.run_charts import charts_of
 from acceptance.reporting.specification import specification
 from acceptance.reporting.stored import StoredRun
+
+__all__ = ["write_comparison", "write_reports"]
 
 
 def write_reports(run: StoredRun) -> None:
@@ -30,7 +29,3 @@ def write_reports(run: StoredRun) -> None:
         folder.mkdir(exist_ok=True)
         write_whole(folder / f"{clause}.sh", script)
     write_allure(run, charts, scripts)
-
-
-def write_comparison(runs: Sequence[StoredRun], reports: Path, console: Console) -> None:
-    return None

@@ -5,7 +5,7 @@ from typing import Any
 
 from acceptance.checks.cost.judge import dollars
 from acceptance.findings import Verdict
-from acceptance.reporting.words import number, percent
+from acceptance.reporting.words import number, percent, spoken
 
 _Measured = dict[str, Any]
 _CUT_PLACES = {"truncated_start": "its start", "truncated_middle": "its middle", "truncated_end": "its end"}
@@ -27,6 +27,8 @@ def _say(verdict: Verdict, clause: str, subject: str, kept: str, broken: str | N
     finding = verdict.finding(clause)
     if finding is None or finding.status == "not_run":
         return f"{subject} was not tested."
+    if carried := finding.figures.get("carried"):
+        return f"{subject} was last tested in run {carried['run']}, with the result {spoken(finding.status)}."
     if finding.status == "inconclusive":
         return f"{subject} was not settled."
     return kept if finding.status == "pass" else broken or finding.summary
@@ -102,5 +104,4 @@ def _reasoning(reasoning: _Measured, verdict: Verdict) -> Iterator[str]:
     yield _say(verdict, "reasoning.budget", "The output limit", "The output limit binds reasoning too.")
     if reasoning["largest_output_limit"]:
         yield f"The largest limit seen to be accepted is {reasoning['largest_output_limit']:,} tokens."
-    kept, lost = "Reasoning that is passed back reaches the model.", "Reasoning that is passed back is lost or refused."
-    yield _say(verdict, "reasoning.round_trip", "Passing reasoning back", kept, lost)
+    yield _say(verdict, "reasoning.round_trip", "Passing reasoning back", "Reasoning passed back reaches the model.")

@@ -1,7 +1,7 @@
 """`report.html`: the annex that is signed, and then the detail behind it."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
@@ -52,13 +52,23 @@ def report_html(
         untested=list(_untested(verdict, contract)),
         overrides={key: terms.get(key) for key in contract.overrides},
         topics=topics,
-        charts={
-            topic: list(dict.fromkeys(chart for finding in findings for chart in charts.get(finding.id, ())))
-            for topic, findings in topics.items()
-        },
+        charts=_placed(verdict, charts),
         scripts=scripts,
         metrics=METRICS,
     )
+
+
+def _placed(verdict: Verdict, charts: Mapping[str, Sequence[Chart]]) -> dict[str, list[Chart]]:
+    """Each chart stands once: with the first failure that it explains, by clause id, or else under its topic."""
+    failures = [finding for finding in verdict.clauses if finding.status in ("fail", "waived")]
+    places: dict[Chart, str] = {}
+    for finding in (*failures, *verdict.clauses):
+        for chart in charts.get(finding.id, ()):
+            places.setdefault(chart, finding.id if finding in failures else finding.topic)
+    placed = defaultdict(list)
+    for chart, place in places.items():
+        placed[place].append(chart)
+    return placed
 
 
 def tally(verdict: Verdict) -> str:

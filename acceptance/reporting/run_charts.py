@@ -20,8 +20,9 @@ _Figures = dict[str, Any]
 _MOST_ROWS = 12
 _CURVE_POINTS = 400
 _DEPTH = Axis("Depth in the prompt, from start to end", low=0, high=1, show=percent)
+LOG_MS = Axis("Milliseconds, log scale", log=True)
 _FOUND = {"1": ("Came back", charts.PALE), "0": ("Missing", charts.RED)}
-_COST_PARTS = {
+COST_PARTS = {
     "input": "Input",
     "cached_input": "Cache reads",
     "cache_write": "Cache writes",
@@ -94,7 +95,7 @@ def _cache(_: StoredRun, figures: _Figures) -> Iterator[Chart]:
         yield charts.plot("Cache hits across a run of questions", along, up, shares)
     if any(row["ttft_ms"] for _, row in series):
         times, caption = by_kind(lambda row: row["ttft_ms"]), "Only streamed requests can be timed."
-        yield charts.plot("First token across a run of questions", along, Axis("Milliseconds"), times, (), caption)
+        yield charts.plot("First token across a run of questions", along, LOG_MS, times, (), caption)
 
 
 def _effort(_: StoredRun, figures: _Figures) -> Iterator[Chart]:
@@ -116,7 +117,7 @@ def _cost(run: StoredRun, figures: _Figures) -> Iterator[Chart]:
     axis = Axis("US dollars", show=lambda usd: dollars(usd) if usd else "0")
     rules = [Rule(run.contract.cost.max_usd_per_question, "cap on the mean")] if run.contract.cost else []
     if parts := figures.get("parts"):
-        rows = [(label, [parts[part]]) for part, label in _COST_PARTS.items() if parts.get(part)]
+        rows = [(label, [parts[part]]) for part, label in COST_PARTS.items() if parts.get(part)]
         caption = f"They add up to {dollars(sum(parts.values()))}."
         yield charts.bars("What the mean question costs", axis, rows, caption=caption)
     if samples := figures.get("samples"):
@@ -145,9 +146,8 @@ def _distribution(run: StoredRun, name: str, workload: Workload, column: str) ->
     caption = f"{len(values):,} requests. The curve should pass under each dot." if targets else ""
     if failed := values.count(math.inf):
         caption += f" It ends where the {failed:,} that failed begin."
-    up = Axis("Milliseconds, log scale", log=True)
     title = f"{METRICS[column]}: {name}"
-    yield charts.plot(title, tail_axis(len(values)), up, [tail("", values), limits], rules, caption.strip())
+    yield charts.plot(title, tail_axis(len(values)), LOG_MS, [tail("", values), limits], rules, caption.strip())
 
 
 def _bounds(run: StoredRun, name: str, workload: Workload) -> Iterator[Chart]:

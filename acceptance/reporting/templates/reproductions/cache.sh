@@ -43,6 +43,7 @@ for n in 2 3 4 5 6 7; do visit "$n"; [ "$(found 1 | cut -c"$n")" = 1 ] || wrong=
 [ "$wrong" -lt 3 ] || shown "the cold answer is right, and $wrong of 6 warm ones are wrong."
 not_shown "$wrong of 6 warm answers are wrong."
 {% else %}
+answered "$(user "$serial. Say OK.")" # so that two replicas that take turns are not primed one each
 visit 2
 {% if finding.id == "cache.retention" %}
 visit 3; sleep {{ contract.cache.retention_s | round(0, "ceil") | int }}

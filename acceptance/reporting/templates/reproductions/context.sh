@@ -2,13 +2,8 @@
 {% block recipe %}
 {% include "long.sh" %}
 
-{% set cause = finding.cause or "" %}
 tokens={{ facts.get("planned") or prompt_tokens }} # the size of the long prompt
-{% if cause == "size_cap" %}
-lines=$(({{ cited.request_bytes }} / $(printf %s "$sentence...." | wc -c) + 1))
-{% else %}
 lines=$(lines_for "$tokens")
-{% endif %}
 {% if finding.id == "context.sessions" %}
 sessions=$(seq {{ contract.context.sessions }})
 for session in $sessions; do
@@ -47,8 +42,12 @@ case $status in 401 | 429) unclear "HTTP $status says nothing of the window." ;;
 counted=$(count prompt_tokens) back=$(found 1)
 tell "About $tokens tokens sent, $counted counted. Facts that came back, from start to end: $back (control: $control)"
 [ "$counted" -eq 0 ] || [ "$counted" -ge $((tokens * 96 / 100)) ] || shown 'the prompt was silently shortened.'
+[ "$counted" -eq 0 ] || [ "$limit" -gt 64 ] || not_shown 'the prompt was accepted, and counted in full.'
 case $control in *0*) unclear 'the model misses facts even in the control.' ;; esac
 case $back in *000*) shown 'a part of the prompt was silently lost.' ;; esac
+{% if finding.cause == "size_cap" %}
+[ "$(wc -c <"$work/body")" -ge {{ cited.request_bytes }} ] || unclear "this text takes fewer bytes than the "{{ cited.request_bytes }}" that were refused."
+{% endif %}
 not_shown 'the prompt arrived whole.'
 {% endif %}
 {% endblock %}
