@@ -13,6 +13,8 @@ class NightlyTerms(Table):
 
     requests: Annotated[Count, Field(ge=5)] = 30
     """Timed requests for each workload, and never fewer than its concurrency."""
+    cold_tokens: Count = 300_000
+    """A cold workload sends fewer requests, down to five, if its prompts would come to more than this."""
     questions: Count = 20
     """How many of the buyer's questions to ask."""
     weekly_days: Days = 7

@@ -32,7 +32,8 @@ class Corpus:
     @property
     def questions_sha256(self) -> str:
         """Changes with what is asked or how it is graded, but not with the order of the rows or the file's format."""
-        return _fingerprint([[q.document, q.text, q.expected, q.match] for q in self.questions])
+        instructions = [[self.system_prompt]] if self.system_prompt else []
+        return _fingerprint([*instructions, *([q.document, q.text, q.expected, q.match] for q in self.questions)])
 
 
 def load_corpus(

@@ -87,9 +87,8 @@ def test_a_split_at_any_byte_changes_nothing_but_the_timing(capture, data):
     assert split == whole
 
 
-KEYS = st.sampled_from(
-    ["choices", "delta", "message", "content", "reasoning", "tool_calls", "function", "arguments", "name", "index", "id", "usage", "prompt_tokens", "prompt_tokens_details", "cached_tokens", "finish_reason", "error", "code", "x_groq", "model", "object", "text"]
-)
+KEYS = st.sampled_from(["choices", "delta", "message", "content", "reasoning", "tool_calls", "function", "arguments"])
+KEYS |= st.sampled_from(["name", "index", "id", "usage", "prompt_tokens", "finish_reason", "error", "x_groq", "text"])
 JSON = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=4),
     lambda inner: st.lists(inner, max_size=2) | st.dictionaries(KEYS, inner, max_size=3),

@@ -59,7 +59,7 @@ def test_a_mistake_is_named_with_its_remedy(tmp_path, text, message):
     ],
 )
 def test_a_key_in_the_file_is_refused_and_not_repeated(tmp_path, line):
-    with pytest.raises(SetupError, match="_env|environment variable") as mistake:
+    with pytest.raises(SetupError, match=r"_env|environment variable") as mistake:
         load(tmp_path, f"{HOST}{line}\n[cache]")
     assert "hunter2" not in str(mistake.value)
 

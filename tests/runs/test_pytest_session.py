@@ -119,7 +119,8 @@ def test_parallel_workers_are_refused(tmp_path, url):
 def test_plain_pytest_sends_nothing_even_where_a_contract_is_the_default(tmp_path):
     (tmp_path / "pytest.ini").write_text("[pytest]\nacceptance_criteria = contract.toml\n")
     (tmp_path / "test_mine.py").write_text(
-        "import pytest\n\ndef test_plain(): assert 1 + 1 == 2\n\n@pytest.mark.acceptance\ndef test_costly(client): 1 / 0\n"
+        "import pytest\n\ndef test_plain(): assert 1 + 1 == 2\n\n"
+        "@pytest.mark.acceptance\ndef test_costly(client): 1 / 0\n"
     )
     with Simulator(Settings(), record=True) as host:
         write_contract(tmp_path, host.base_url, BRIEF)
