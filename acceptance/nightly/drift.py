@@ -122,7 +122,7 @@ def _conclusion(gauge: Gauge, shift: Shift, again: Level | None) -> str:
 
 
 def _noise(track: Track) -> str:
-    basis = f"learnt from {track.learnt_from + 1} runs" if track.learnt_from else "assumed, until there is history"
+    basis = f"learnt from {track.learnt_from} runs" if track.learnt_from > 1 else "assumed, until there is history"
     return f"The noise between nights is {track.noise:.1%} ({basis})."
 
 

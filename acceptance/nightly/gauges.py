@@ -20,8 +20,8 @@ from acceptance.load.samples import TIMED, Sample
 from acceptance.nightly.shifts import Level, Scale
 
 SLOWER = Scale(logarithmic=True, directions=(1,), least=math.log(1.15), assumed_noise=0.1)
-LONGER_OR_SHORTER = Scale(logarithmic=True, directions=(1, -1), least=math.log(1.25), assumed_noise=0.05)
-DEARER = Scale(logarithmic=True, directions=(1,), least=math.log(1.15), assumed_noise=0.05)
+LONGER_OR_SHORTER = Scale(logarithmic=True, directions=(1, -1), least=math.log(1.25), assumed_noise=0.1)
+DEARER = Scale(logarithmic=True, directions=(1,), least=math.log(1.25), assumed_noise=0.1)
 LOWER_SHARE = Scale(logarithmic=False, directions=(-1,), least=0.1, assumed_noise=0.03)
 _MOST_KEPT = 16  # of a mark's values: some hosts give every reply a fingerprint of its own
 

@@ -2,14 +2,16 @@
 
 from dataclasses import replace
 from functools import partial
+from statistics import fmean
 
-from acceptance.checks.answers.facts import QUESTIONS
-from acceptance.checks.answers.terms import AnswersTerms
+from acceptance.checks.answers.probe import QUESTIONS_PROBE
 from acceptance.checks.cache.probe import cache_probe
 from acceptance.checks.clause import Clause, clauses_of
 from acceptance.checks.contract import Contract
+from acceptance.checks.latency.preparation import likely_sizes
+from acceptance.checks.latency.probe import probe_of
 from acceptance.checks.latency.terms import Workload
-from acceptance.checks.probing import Probe, Prober, user
+from acceptance.checks.probing import Outlook, Probe, Prober, user
 from acceptance.checks.protocol.probe import PROTOCOL
 from acceptance.endpoint.discovery import discover, list_models
 from acceptance.errors import SetupError, suggestion
@@ -18,6 +20,7 @@ from acceptance.nightly.drift import confirmation_of, judge_drift, watches_of
 
 SIGNOFF, NIGHTLY = "signoff", "nightly"
 _CACHE_ROUNDS = (3, 6)  # three are the fewest in which a speed-up can reach the strict test
+_FEWEST_REQUESTS = 5
 _CONFIRMING = 2  # times as many timed requests as the first sample had
 
 
@@ -49,16 +52,11 @@ def is_weekly(clause: Clause) -> bool:
     return any(probe.weekly for probe in clause.probes)
 
 
-def smaller(contract: Contract, times: int = 1) -> Contract:
-    """For probes and estimates only: a night is judged, hashed and stored with the signed contract."""
-    nightly = contract.nightly
-
-    def fewer(workload: Workload) -> Workload:
-        requests = max(times * nightly.requests, workload.users or 0)
-        return workload.model_copy(update={"requests": min(requests, workload.requests or requests)})
-
-    latency = {name: fewer(workload) for name, workload in (contract.latency or {}).items()}
-    return contract.model_copy(update={"latency": latency or None, "answers": _sampled(contract)})
+def smaller(contract: Contract) -> Contract:
+    """With the night's sample of questions. A night is judged, hashed and stored with the signed contract."""
+    terms, most = contract.answers, contract.nightly.questions
+    answers = terms and terms.model_copy(update={"sample": min(most, terms.sample or most)})
+    return contract.model_copy(update={"answers": answers})
 
 
 def confirming(contract: Contract, name: str) -> Probe:
@@ -67,21 +65,31 @@ def confirming(contract: Contract, name: str) -> Probe:
     return replace(probe, name=confirmation_of(name), run=_identify if name == PROTOCOL.name else probe.run)
 
 
-def _sampled(contract: Contract) -> AnswersTerms | None:
-    terms, most = contract.answers, contract.nightly.questions
-    return terms and terms.model_copy(update={"sample": min(most, terms.sample or most)})
-
-
 def _probes(contract: Contract, times: int = 1) -> dict[str, Probe]:
-    small = smaller(contract, times)
-    probes = {probe.name: probe for clause in clauses_of(small) for probe in clause.probes}
-    if questions := probes.get(QUESTIONS):
-        probes[QUESTIONS] = replace(
-            questions,
-            run=lambda prober: questions.run(replace(prober, contract=small)),
-            estimate=lambda outlook: questions.estimate(replace(outlook, contract=small)),
-        )
-    return probes | {probe.name: probe for probe in (PROTOCOL, cache_probe(_CACHE_ROUNDS))}
+    signed = [probe for clause in clauses_of(contract) for probe in clause.probes]
+    questions = replace(
+        QUESTIONS_PROBE,
+        run=lambda prober: QUESTIONS_PROBE.run(replace(prober, contract=smaller(contract))),
+        estimate=lambda outlook: QUESTIONS_PROBE.estimate(replace(outlook, contract=smaller(contract))),
+    )
+    timed = [_timed(name, workload, times) for name, workload in (contract.latency or {}).items()]
+    return {probe.name: probe for probe in (*signed, PROTOCOL, cache_probe(_CACHE_ROUNDS), questions, *timed)}
+
+
+def _timed(name: str, workload: Workload, times: int) -> Probe:
+    def sized(outlook: Outlook) -> Probe:
+        requests = outlook.contract.nightly.requests
+        if workload.cache == "cold":
+            affordable = outlook.contract.nightly.cold_tokens // fmean(likely_sizes(outlook, workload))
+            requests = min(requests, max(_FEWEST_REQUESTS, int(affordable)))
+        requests = max(times * requests, workload.users or 0, len(workload.synthetic_sizes))
+        return probe_of(name, workload.model_copy(update={"requests": min(requests, workload.requests or requests)}))
+
+    return replace(
+        probe_of(name, workload),
+        run=lambda prober: sized(prober).run(prober),
+        estimate=lambda outlook: sized(outlook).estimate(outlook),
+    )
 
 
 async def _identify(prober: Prober) -> None:

@@ -3,15 +3,16 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import pairwise, takewhile
-from statistics import fmean, median, variance
+from itertools import takewhile
+from statistics import fmean, median
 
 from acceptance.evidence import Record
 
-FALSE_ALARMS = 0.005  # for one night, shared among all its figures and spans
-SPANS = (1, 2, 3, 5, 8, 14)  # how many of the latest nights are looked at together
+FALSE_ALARMS = 0.01  # for one night, shared among all its figures and spans
+SPANS = (1, 2, 3, 4, 5, 8, 14)  # how many of the latest nights are looked at together
 _REFERENCE_RUNS = 15  # the baseline and the quiet nights that follow it; then it is frozen, so that a creep shows
-_NOISE_NIGHTS = 60
+_NOISE_NIGHTS, _NEAR_NIGHTS = 60, 4
+_LEAST_NOISE = 0.5  # of the assumed noise: a quiet fortnight may be luck
 _PRIOR_NIGHTS = 2  # the weight of the assumed noise against the learnt one
 _LEAST_FREEDOM = 16  # Student's t with fewer degrees would miss even a doubling in the first week
 _SUSPICIOUS = 0.02
@@ -46,7 +47,8 @@ class Level(Record):
         values = [math.log(value) for value in values if value > 0] if scale.logarithmic else values
         if len(values) < 2:
             return None
-        return cls(mean=fmean(values), variance=variance(values) / len(values), count=len(values))
+        mean = fmean(values)
+        return cls(mean=mean, variance=fmean([(v - mean) ** 2 for v in values]) / (len(values) - 1), count=len(values))
 
     def joined(self, other: "Level") -> "Level":
         count = self.count + other.count
@@ -63,7 +65,8 @@ class Track(Record):
 
     levels: tuple[Level, ...]  # the baseline first, last night's last
     noise: float  # the standard deviation between nights, beyond that of sampling
-    learnt_from: int  # pairs of runs
+    earlier_noise: float  # without the latest nights, which a slow change must not excuse itself with
+    learnt_from: int  # runs
 
     @classmethod
     def of(cls, before: Sequence[Level], since: Sequence[Level], scale: Scale) -> "Track":
@@ -71,8 +74,14 @@ class Track(Record):
         levels = [since[0].model_copy(update={"drifted": False}), *since[1:]]
         quiet = [place for place, level in enumerate(levels) if not level.drifted][:_REFERENCE_RUNS]
         kept = sorted({*quiet, *range(len(levels))[-SPANS[-1] :]})
-        pairs = list(pairwise([*before, *since][-_NOISE_NIGHTS:]))
-        return cls(levels=tuple(levels[place] for place in kept), noise=_noise(pairs, scale), learnt_from=len(pairs))
+        runs = [*before, *since][-_NOISE_NIGHTS:]
+        earlier = runs[: max(len(runs) - _NEAR_NIGHTS, 2 * _NEAR_NIGHTS)]
+        return cls(
+            levels=tuple(levels[place] for place in kept),
+            noise=_noise(runs, scale),
+            earlier_noise=_noise(earlier, scale),
+            learnt_from=len(runs),
+        )
 
 
 @dataclass(frozen=True)
@@ -100,19 +109,20 @@ def judge_shift(track: Track, first: Level, second: Level | None, scale: Scale, 
     for shift in _shifts(track, tonight, scale):
         if second and shift.p <= bar and _matters(shift, scale) and (second.mean - shift.was) / shift.amount >= 0.5:
             return Shift(shift.was, shift.amount, shift.nights, shift.p, drifted=True)
-    was = _reference(track, 0)[0]
+    was = _reference(track.levels, track.noise)[0]
     return Shift(was, tonight.mean - was)
 
 
-def _noise(pairs: Sequence[tuple[Level, Level]], scale: Scale) -> float:
-    """From the steps between neighbours, so that a lasting change counts once; and capped, so that it counts little."""
+def _noise(runs: Sequence[Level], scale: Scale) -> float:
+    """From the steps between near nights, so that a lasting change counts once; and capped, so that it counts little."""
     assumed, learnt = scale.assumed_noise**2, 0.0
-    if pairs:
+    if pairs := [pair for gap in range(1, _NEAR_NIGHTS + 1) for pair in zip(runs, runs[gap:], strict=False)]:
         steps = [(later.mean - earlier.mean) ** 2 for earlier, later in pairs]
         sampling = fmean(earlier.variance + later.variance for earlier, later in pairs)
         most = _OUTLIER * max(median(steps) / _MEDIAN_OF_CHI_SQUARED, sampling + assumed)
         learnt = max(0, fmean(min(step, most) for step in steps) - sampling) / 2
-    return math.sqrt((_PRIOR_NIGHTS * assumed + len(pairs) * learnt) / (_PRIOR_NIGHTS + len(pairs)))
+    blended = fmean([assumed, learnt], [_PRIOR_NIGHTS, len(runs) - 1])
+    return max(math.sqrt(blended), _LEAST_NOISE * scale.assumed_noise)
 
 
 def _shifts(track: Track, tonight: Level, scale: Scale) -> Iterator[Shift]:
@@ -120,8 +130,9 @@ def _shifts(track: Track, tonight: Level, scale: Scale) -> Iterator[Shift]:
 
     quiet = list(takewhile(lambda level: not level.drifted, reversed(track.levels[1:])))
     for span in (span for span in SPANS if span <= len(quiet) + 1):
-        was, doubt = _reference(track, span - 1)
-        now, spread = _mean([tonight, *quiet[: span - 1]], track.noise)
+        noise = track.earlier_noise if span >= _NEAR_NIGHTS else track.noise
+        was, doubt = _reference(track.levels[: len(track.levels) + 1 - span], noise)
+        now, spread = _mean([tonight, *quiet[: span - 1]], noise)
         amount = now - was
         if amount and math.copysign(1, amount) in scale.directions and (tonight.mean - was) / amount >= 0.5:
             tail = stdtr(_LEAST_FREEDOM + track.learnt_from, -abs(amount) / math.sqrt(doubt + spread))
@@ -130,16 +141,15 @@ def _shifts(track: Track, tonight: Level, scale: Scale) -> Iterator[Shift]:
 
 def _lasting(track: Track, tonight: Level, scale: Scale) -> Shift:
     """Drift ends when most of the way back is made, which keeps a change near the threshold from flapping."""
-    was = _reference(track, 0)[0]
+    was = _reference(track.levels, track.noise)[0]
     drifted = list(takewhile(lambda level: level.drifted, reversed(track.levels)))
     peak = _mean(drifted, track.noise)[0] - was
     left = (tonight.mean - was) * math.copysign(1, peak)
     return Shift(was, tonight.mean - was, len(drifted) + 1, drifted=left >= max(abs(peak) / 3, scale.least / 2))
 
 
-def _reference(track: Track, without_last: int) -> tuple[float, float]:
-    earlier = track.levels[: len(track.levels) - without_last]
-    return _mean([level for level in earlier if not level.drifted][:_REFERENCE_RUNS], track.noise)
+def _reference(levels: Sequence[Level], noise: float) -> tuple[float, float]:
+    return _mean([level for level in levels if not level.drifted][:_REFERENCE_RUNS], noise)
 
 
 def _mean(levels: Sequence[Level], noise: float) -> tuple[float, float]:

@@ -1,0 +1,65 @@
+"""The history as one page."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from datetime import UTC, date, datetime, time
+from functools import partial
+from itertools import groupby
+
+from acceptance.nightly.gauges import amount
+from acceptance.nightly.past import Past
+from acceptance.nightly.timeline import Line, Timeline, day_of
+from acceptance.reporting.charts import BLUE, GREY, RED, Axis, Chart, Rule, Series, plot
+from acceptance.reporting.pages import render
+
+_TICKS = 5
+_UNITS = {"ms": "milliseconds", "usd": "dollars", "share": "share"}
+
+
+def history_page(timelines: Sequence[Timeline], skipped: Mapping[str, str]) -> str:
+    return render(
+        "history.html",
+        simulated=any(timeline.simulated for timeline in timelines),
+        timelines=timelines,
+        skipped=skipped,
+        day_of=day_of,
+        stretches=_stretches,
+        charts=lambda timeline: [_chart(timeline, line) for line in timeline.lines if len(line.readings) > 1],
+    )
+
+
+def _stretches(days: Sequence[date], states: Sequence[str]) -> Iterator[tuple[str, list[date]]]:
+    for state, stretch in groupby(zip(days, states, strict=True), lambda pair: pair[1]):
+        yield state, [day for day, _ in stretch]
+
+
+def _chart(timeline: Timeline, line: Line) -> Chart:
+    days, (_, latest, _, unit) = timeline.days, line.readings[-1]
+    midnight = datetime.combine(days[0], time(), UTC)
+
+    def along(past: Past) -> float:
+        return (past.summary.started - midnight).total_seconds() / 86_400
+
+    nights = [(along(past), value) for past, _, value, _ in line.readings if past.nightly]
+    measured = {int(at) for at, _ in nights}
+    gaps = [(day, None) for day in range(len(days)) if day not in measured]
+    signed = [(along(past), value) for past, _, value, _ in line.readings if not past.nightly]
+    failed = [(along(past), value) for past, row, value, _ in line.readings if row.status == "fail"]
+    series = [
+        Series("each night", sorted([*nights, *gaps], key=lambda point: point[0]), colour=BLUE),
+        Series("sign-off", signed, "dots", GREY),
+        Series("drift" if line.id.startswith("drift.") else "failed", failed, "dots", RED),
+    ]
+    limits = {"target": latest.figures.target_ms, "baseline": latest.figures.baseline}
+    ticks = {float(n): f"{days[n].day} {days[n]:%b}" for n in range(0, len(days), -(-len(days) // _TICKS))}
+    return plot(
+        line.id,
+        Axis("", low=0, high=len(days), ticks=ticks),
+        Axis(_UNITS.get(unit, unit), low=0, show=partial(_tick, unit)),
+        [one for one in series if any(value is not None for _, value in one.points)],
+        [Rule(value, f"{name} {amount(value, unit)}") for name, value in limits.items() if value is not None],
+        caption=f"Promised: {latest.target}." + (f" Trend: {line.trend}." if line.trend else ""),
+    )
+
+
+def _tick(unit: str, value: float) -> str:
+    return f"{value * 100:g}%" if unit == "share" else f"{value:,g}"
