@@ -29,6 +29,7 @@ CRITERIA = Path(__file__).resolve().parent.parent / "criteria"
 CONTRACT = load_contracts(CRITERIA / "kimi-k3.toml")[0]
 GAUGES = {gauge.id: gauge for gauge in gauges_of(CONTRACT)}
 TTFT, HITS = GAUGES["drift.ttft.review"], GAUGES["drift.hit_ratio"]
+LIVE_HOST = 'noise = 0.4, forget = 0.03, faults = ["random_5xx"], error_rate = 0.001'
 SIGMA, HISTORY, WATCHED_NIGHTS = 0.4, 14, 30
 # By unit: the samples of the sign-off, of a night and of a confirmation, and a healthy host's level
 _SAMPLES = {"ms": (1049, 30, 60, 800), "characters": (52, 52, 52, 400), "usd": (20, 20, 20, 0.02)}
@@ -176,7 +177,7 @@ def live(nights: int) -> None:
         demo = demo.replace(f'"{path}"', json.dumps(str(CRITERIA / path)))
     with TemporaryDirectory() as folder:
         for night in range(nights + 1):
-            host = f'window = 32_768, seed = {night}, noise = 0.4, forget = 0.03, faults = ["random_5xx"], error_rate = 0.001'
+            host = f"window = 32_768, seed = {night}, {LIVE_HOST}"
             Path(folder, "demo.toml").write_text(demo.replace("window = 32_768", host))
             command = ["pytest", "--criteria=demo.toml", f"--accept-profile={'nightly' if night else 'signoff'}"]
             subprocess.run([sys.executable, "-m", *command], cwd=folder, capture_output=True, check=False)

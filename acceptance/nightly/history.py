@@ -19,7 +19,7 @@ from acceptance.findings import UNSETTLED
 from acceptance.journal import write_whole
 from acceptance.nightly.history_page import history_page
 from acceptance.nightly.past import read_store
-from acceptance.nightly.timeline import MISSED, NO_RUN, Timeline, day_of
+from acceptance.nightly.timeline import MISSED, NO_RUN, Timeline
 
 _SHOWN_DAYS = 30
 _MARKS = {
@@ -66,7 +66,7 @@ def run(args: argparse.Namespace) -> int:
     runs = ([past for past in store.runs if past.summary.provider == name] for name in chosen)
     timelines = [timeline for own in runs if (timeline := Timeline.of(own, first, last))]
     if not timelines:
-        raise SetupError(f"No run falls on those days; the first is of {day_of(store.runs[0])}. Widen --from and --to.")
+        raise SetupError(f"No run falls on those days; the first is of {store.runs[0].day}. Widen --from and --to.")
 
     console = Console(highlight=False, markup=False, emoji=False)
     if not console.is_terminal:
@@ -124,7 +124,7 @@ def _print(console: Console, timeline: Timeline) -> None:
     for spell in timeline.spells:
         if not spell.ended:
             row = spell.last.rows[spell.clause]
-            words = f"{spell.clause} fails since {day_of(spell.first)}: {row.summary}"
+            words = f"{spell.clause} fails since {spell.first.day}: {row.summary}"
             console.print(Text(printable(words), "red"), soft_wrap=True)
     if timeline.missed:
         console.print(Text(f"Missed nights: {timeline.missed_in_words}", "yellow"), soft_wrap=True)
@@ -152,7 +152,7 @@ def _rows(timeline: Timeline) -> Iterator[dict[str, object]]:
     for past in timeline.runs:
         summary = past.summary
         shared = {name: getattr(summary, name) for name in ("provider", "verdict", "run", "model", "digest")} | {
-            "date": day_of(past),
+            "date": past.day,
             "started": summary.started.isoformat(timespec="seconds"),
             "ended": summary.ended.isoformat(timespec="seconds"),
             "profile": summary.profile or "signoff",

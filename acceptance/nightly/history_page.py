@@ -7,7 +7,7 @@ from itertools import groupby
 
 from acceptance.nightly.gauges import amount
 from acceptance.nightly.past import Past
-from acceptance.nightly.timeline import Line, Timeline, day_of
+from acceptance.nightly.timeline import Line, Timeline
 from acceptance.reporting.charts import BLUE, GREY, RED, Axis, Chart, Rule, Series, plot
 from acceptance.reporting.pages import render
 
@@ -21,7 +21,6 @@ def history_page(timelines: Sequence[Timeline], skipped: Mapping[str, str]) -> s
         simulated=any(timeline.simulated for timeline in timelines),
         timelines=timelines,
         skipped=skipped,
-        day_of=day_of,
         stretches=_stretches,
         charts=lambda timeline: [_chart(timeline, line) for line in timeline.lines if len(line.readings) > 1],
     )

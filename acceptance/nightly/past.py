@@ -1,8 +1,10 @@
 """The runs in a reports folder, read from their two small files alone. There is no other store."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import UTC, date, datetime
+from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -15,29 +17,34 @@ from acceptance.journal import EVIDENCE
 from acceptance.nightly.profile import NIGHTLY
 from acceptance.reporting.stored import CONTRACT, VERDICT
 
-Part = TypeVar("Part")
+File = TypeVar("File", bound="_Format")
+_READINGS = {"value": "", "value_ms": "ms", "usd_per_question": "usd", "hit_ratio": "share", "rate": "share"}
 Moment = Annotated[datetime, msgspec.Meta(tz=True)]
 
 
-class Origin(msgspec.Struct):
+class _Part(msgspec.Struct, gc=False):
+    """They hold no cycles, and the collector would spend longer on a year of them than the parser does."""
+
+
+class Origin(_Part):
     run: str
     at: Moment
 
 
-class Counts(msgspec.Struct):
+class Counts(_Part):
     requests: Annotated[int, msgspec.Meta(ge=0)]
     misses: Annotated[int, msgspec.Meta(ge=0)]
     doubtful: Annotated[int, msgspec.Meta(ge=0)] = 0
 
 
-class Mean(msgspec.Struct):
+class Mean(_Part):
     mean: float
     variance: Annotated[float, msgspec.Meta(ge=0)]
     count: int
     drifted: bool = False
 
 
-class Figures(msgspec.Struct):
+class Figures(_Part):
     """The few that matter later. The rest of a verdict is skipped unparsed, which is what makes a year quick."""
 
     value_ms: float | None = None
@@ -58,11 +65,11 @@ class Figures(msgspec.Struct):
     carried: Origin | None = None
 
 
-class Cited(msgspec.Struct):
+class Cited(_Part):
     request_id: str | None = None
 
 
-class Row(msgspec.Struct):
+class Row(_Part):
     id: str
     status: Status
     summary: str
@@ -76,23 +83,25 @@ class Row(msgspec.Struct):
     def reading(self) -> tuple[float, str] | None:
         """The clause as one number, with its unit: ms, share, usd or characters."""
         figures = self.figures
-        failures = figures.failed / figures.requests if figures.failed is not None and figures.requests else None
-        candidates = (
-            (figures.value, figures.unit or ""),
-            (figures.value_ms, "ms"),
-            (figures.usd_per_question, "usd"),
-            *((share, "share") for share in (figures.hit_ratio, figures.rate, failures)),
-        )
-        return next(((value, unit) for value, unit in candidates if value is not None), None)
+        if figures.failed is not None and figures.requests:
+            return figures.failed / figures.requests, "share"
+        for name, unit in _READINGS.items():
+            if (value := getattr(figures, name)) is not None:
+                return value, figures.unit or unit
+        return None
 
 
-class Spent(msgspec.Struct):
+class Spent(_Part):
     input_tokens: int
     output_tokens: int
     usd: float
 
 
-class Summary(msgspec.Struct):
+class _Format(_Part):
+    format: int
+
+
+class Summary(_Format):
     run: str
     name: str
     provider: str
@@ -110,16 +119,12 @@ class Summary(msgspec.Struct):
     digest: str = ""
 
 
-class _Address(msgspec.Struct):
+class _Address(_Part):
     base_url: str | None = None
 
 
-class _Terms(msgspec.Struct):
+class _Terms(_Format):
     provider: _Address
-
-
-class _Format(msgspec.Struct):
-    format: int
 
 
 @dataclass(frozen=True)
@@ -141,6 +146,10 @@ class Past:
     summary: Summary
     kind: Kind
     rows: dict[str, Row]
+
+    @cached_property
+    def day(self) -> date:
+        return self.summary.started.astimezone(UTC).date()
 
     @property
     def nightly(self) -> bool:
@@ -195,13 +204,16 @@ def plain(struct: msgspec.Struct) -> dict[str, Any]:
     return msgspec.structs.asdict(struct)
 
 
-def _read(path: Path, part: type[Part]) -> Part:
+def _read(path: Path, shape: type[File]) -> File:
     try:
         data = path.read_bytes()
+        with suppress(msgspec.ValidationError):
+            if (file := msgspec.json.decode(data, type=shape)).format <= FORMAT:
+                return file
         if (written := msgspec.json.decode(data, type=_Format).format) > FORMAT:
             raise SetupError(f"it is in run format {written}; upgrade endpoint-acceptance")
-        return msgspec.json.decode(data, type=part)
     except FileNotFoundError:
         raise SetupError(f"it has no {path.name}" + (", so it never ended" if path.name == VERDICT else "")) from None
     except (OSError, msgspec.DecodeError, UnicodeError, RecursionError):
-        raise SetupError(f"its {path.name} is damaged") from None
+        pass
+    raise SetupError(f"its {path.name} is damaged")

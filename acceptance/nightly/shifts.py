@@ -114,7 +114,7 @@ def judge_shift(track: Track, first: Level, second: Level | None, scale: Scale, 
 
 
 def _noise(runs: Sequence[Level], scale: Scale) -> float:
-    """From the steps between near nights, so that a lasting change counts once; and capped, so that it counts little."""
+    """From the steps between near nights, each capped, so that a lasting change counts for little."""
     assumed, learnt = scale.assumed_noise**2, 0.0
     if pairs := [pair for gap in range(1, _NEAR_NIGHTS + 1) for pair in zip(runs, runs[gap:], strict=False)]:
         steps = [(later.mean - earlier.mean) ** 2 for earlier, later in pairs]

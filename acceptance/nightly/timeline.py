@@ -1,6 +1,5 @@
 """One provider's runs laid out by day: what the terminal table, the page and the CSV all show."""
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
@@ -19,10 +18,6 @@ _WORST_FIRST = (
     *("holding", "accepted", "pass", "carried", UNSETTLED, "not_run"),
 )
 _TREND_RUNS = 7
-
-
-def day_of(past: Past) -> date:
-    return past.summary.started.astimezone(UTC).date()
 
 
 def state_of(row: Row) -> str:
@@ -55,7 +50,7 @@ class Line:
 
     @property
     def failures(self) -> int:
-        return len({day_of(past) for past, row in self.rows if row.status == "fail"})
+        return len({past.day for past, row in self.rows if row.status == "fail"})
 
     @cached_property
     def readings(self) -> list[tuple[Past, Row, float, str]]:
@@ -91,13 +86,13 @@ class Timeline:
     def of(cls, every: Sequence[Past], first: date | None, last: date | None) -> "Timeline | None":
         """Nights are expected from the first nightly run on, up to yesterday."""
         today = datetime.now(UTC).date()
-        nights = {day_of(past) for past in every if past.nightly}
-        start = max(day_of(every[0]), first or date.min)
+        nights = {past.day for past in every if past.nightly}
+        start = max(every[0].day, first or date.min)
         end = min(max(day_of(every[-1]), today - timedelta(days=1) if nights else date.min), last or date.max)
         days = [start + timedelta(days=n) for n in range((end - start).days + 1)]
         begun = min(nights, default=date.max)
         missed = [day for day in days if begun < day < today and day not in nights]
-        runs = [past for past in every if start <= day_of(past) <= end]
+        runs = [past for past in every if start <= past.day <= end]
         return cls(every[0].summary.provider, days, runs, missed) if runs or missed else None
 
     @property
@@ -127,7 +122,7 @@ class Timeline:
         """Where runs stop being alike, so that pooling and drift start afresh."""
         words = {"base_url": "URL", "simulated": "use of the simulator"}
         return [
-            f"{day_of(later)}: the {' and '.join(changed)} changed"
+            f"{later.day}: the {' and '.join(changed)} changed"
             for earlier, later in zip(self.runs, self.runs[1:], strict=False)
             if (
                 changed := [
@@ -151,11 +146,8 @@ class Timeline:
         return self._by_day([(past, state_of(row)) for past, row in line.rows])
 
     def _by_day(self, states: list[tuple[Past, str]]) -> list[str]:
-        seen: defaultdict[date, list[str]] = defaultdict(list)
+        worst: dict[date, str] = {}
         for past, state in states:
-            seen[day_of(past)].append(state)
+            worst[past.day] = min(state, worst[past.day], key=_WORST_FIRST.index) if past.day in worst else state
         missed = set(self.missed)
-        return [
-            min(seen[day], key=_WORST_FIRST.index) if day in seen else MISSED if day in missed else NO_RUN
-            for day in self.days
-        ]
+        return [worst.get(day, MISSED if day in missed else NO_RUN) for day in self.days]

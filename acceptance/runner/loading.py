@@ -9,11 +9,12 @@ from typing import Any, get_args
 from pydantic import BaseModel, ValidationError
 from pydantic_core import ErrorDetails
 
-from acceptance.checks.clause import OWN, clauses_of
+from acceptance.checks.clause import OWN
 from acceptance.checks.contract import TOPICS, Contract, Preamble, ProviderName, Terms
 from acceptance.endpoint.provider import Provider
 from acceptance.endpoint.screening import printable
 from acceptance.errors import SetupError, suggestion
+from acceptance.nightly.profile import night_clauses
 
 
 class ProviderTable(Terms, Provider):
@@ -147,7 +148,7 @@ def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
 
 
 def _stray_waivers(contracts: list[Contract]) -> Iterator[str]:
-    known = {clause.id for contract in contracts for clause in clauses_of(contract)}
+    known = {clause.id for contract in contracts for clause in night_clauses(contract)}
     for waived in {waived for contract in contracts for waived in contract.waivers} - known:
         if not waived.startswith(f"{OWN}."):
             yield f'waivers."{waived}": the contract has no such clause.{suggestion(waived, known)}'

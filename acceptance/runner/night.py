@@ -16,7 +16,7 @@ from acceptance.nightly.profile import confirming, is_weekly, night_clauses, sma
 from acceptance.nightly.recall import recall
 from acceptance.nightly.rulings import SAMPLED, wants_second_look
 from acceptance.runner.plan import probes_for
-from acceptance.runner.preflight import PREFLIGHT_PROBE, UnreachableError
+from acceptance.runner.preflight import PREFLIGHT_PROBE, ModelMissingError, UnreachableError
 from acceptance.runner.run import Run
 from acceptance.runner.verdict import finding_on
 
@@ -68,9 +68,9 @@ class NightRun(Run):
             await PREFLIGHT_PROBE.run(prober)
         except UnreachableError:
             raise Stopped("connect", "Nothing answered at the endpoint's address.") from None
-        except SetupError as mistake:
-            if "does not serve the model" in str(mistake):
-                raise Stopped(MODEL_MISSING, f"The host does not serve {self.contract.provider.model}.") from None
+        except ModelMissingError:
+            raise Stopped(MODEL_MISSING, f"The host does not serve {self.contract.provider.model}.") from None
+        except SetupError:
             failure = self.evidence.exchanges(PREFLIGHT)[-1].failure
             if failure in OUTAGES and self._like():  # this URL used to work
                 raise Stopped(failure, "The endpoint's address no longer leads to a chat endpoint.") from None
