@@ -88,7 +88,7 @@ class Timeline:
         today = datetime.now(UTC).date()
         nights = {past.day for past in every if past.nightly}
         start = max(every[0].day, first or date.min)
-        end = min(max(day_of(every[-1]), today - timedelta(days=1) if nights else date.min), last or date.max)
+        end = min(max(every[-1].day, today - timedelta(days=1) if nights else date.min), last or date.max)
         days = [start + timedelta(days=n) for n in range((end - start).days + 1)]
         begun = min(nights, default=date.max)
         missed = [day for day in days if begun < day < today and day not in nights]
