@@ -55,10 +55,7 @@ def lateness(url, folder):
 
 
 def execute(folder, words, *more):
-    environment = os.environ | {"HF_HUB_OFFLINE": "1"}
-    done = subprocess.run(
-        [*words, *" ".join(more).split()], cwd=folder, env=environment, capture_output=True, text=True
-    )
+    done = subprocess.run([*words, *" ".join(more).split()], cwd=folder, capture_output=True, text=True)
     if done.returncode:
         sys.exit(f"{words[0]} failed:\n{done.stdout[-2000:]}{done.stderr[-2000:]}")
 

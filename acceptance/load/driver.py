@@ -118,6 +118,7 @@ class Driver:
         return transport
 
     async def _keep_busy(self) -> None:
+        spent = None
         while (self._next or any(hand.owed for hand in self._hands)) and not self._gave_up:
             try:
                 async with asyncio.timeout(_TICK_S):
@@ -129,20 +130,24 @@ class Driver:
                     raise self._loss(hand, message)
                 self._watch(message, self._record(hand, message))
             if self._inbox.empty():
-                self._deal()
+                try:
+                    self._deal()
+                except Stopped as stop:  # what is in flight is paid for, and ending it tells its true cost
+                    self._next, spent = None, stop
                 self._progress(f"{self._answered:,} of {self._load.total:,} requests, {self._failed:,} failed")
+        if spent:
+            raise spent
 
     def _deal(self) -> None:
         """Keeps an order waiting behind each one in flight, so that no user ever waits for the driver."""
-        dealt: dict[int, list[Order]] = {}
         now_s = 0.0 if self._origin is None else time.monotonic() - self._began
         while order := self._next:
             if order.due_s is None:
-                index, hand = min(enumerate(self._hands), key=lambda pair: len(pair[1].owed) / pair[1].users)
+                hand = min(self._hands, key=lambda hand: len(hand.owed) / hand.users)
                 wanted = len(hand.owed) < hand.users + max(hand.users, _FEWEST_WAITING)
                 needed = len(hand.owed) < hand.users
             else:
-                hand = self._hands[index := order.number % len(self._hands)]
+                hand = self._hands[order.number % len(self._hands)]
                 wanted, needed = order.due_s < now_s + _AHEAD_S, order.due_s < now_s + _LAST_CALL_S
             if not wanted:
                 break
@@ -151,10 +156,8 @@ class Driver:
                 break
             # Waiting for the budget would lighten the load, so a request that is needed now stops the run.
             hand.owed[order.number] = order, self._meter.open(self._probe, self._step(order), request).worst
-            dealt.setdefault(index, []).append(order)
+            hand.link.send(pack(order))
             self._next = next(self._orders, None)
-        for index, orders in dealt.items():
-            self._hands[index].link.send(pack(orders))
 
     def _record(self, hand: _Hand, result: Result) -> Exchange:
         order, worst = hand.owed.pop(result.number)

@@ -2,15 +2,17 @@
 
 import asyncio
 import logging
+import socket
 import sys
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from typing import Any, Protocol
+from urllib.parse import urlsplit
 
 from acceptance.errors import SetupError, Stopped
 from acceptance.load.messages import read_frame
 
-_PLACEMENT_S = 120
+_PLACEMENT_S, _KNOCK_S = 120, 10
 
 
 class Link(Protocol):
@@ -127,7 +129,17 @@ def join_cluster(address: str) -> Any:
         raise SetupError("A Ray address needs Ray. Run `pip install 'endpoint-acceptance[ray]'`.") from None
     if not ray.is_initialized():
         try:
+            if address != "auto":
+                _knock(address)
             ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
-        except (ConnectionError, ValueError, RuntimeError) as error:
+        except (OSError, ValueError, RuntimeError) as error:
             raise SetupError(f"The Ray cluster at {address} cannot be joined ({error}). Check the address.") from None
     return ray
+
+
+def _knock(address: str) -> None:
+    """Ray itself would try a dead address for many minutes."""
+    head = urlsplit(address if "://" in address else f"//{address}")
+    if not head.hostname or not head.port:
+        raise ValueError("write HOST:PORT, ray://HOST:PORT or auto")
+    socket.create_connection((head.hostname, head.port), _KNOCK_S).close()

@@ -16,6 +16,7 @@ FAILURES: tuple[str, ...] = ("", "empty_reply", *get_args(Failure))
 # No model decodes this fast for one user. The second limit is for a burst that a network spread over a few round trips.
 _BURST_MS_PER_TOKEN = 0.1
 _SPREAD_BURST_MS_PER_TOKEN, _SPREAD_BURST_SHARE = 1.0, 0.02
+_FULL_SHARE = 0.95  # of the output limit; hosts differ in whether they count their own markers
 
 Table = NDArray[np.void]  # a column for each field of Sample
 
@@ -55,6 +56,7 @@ class Sample(NamedTuple):
         decoded = _decoded(exchange)
         first_answer = _known(timing.first_answer_ms, math.nan if cut_off else math.inf)
         times = (_known(timing.ttft_ms), first_answer, _tpot(exchange, decoded), timing.e2e_ms)
+        short = usage.completion < _FULL_SHARE * exchange.output_limit if usage.completion else not cut_off
         return cls(
             exchange.started.timestamp(),
             timing.e2e_ms,
@@ -70,7 +72,7 @@ class Sample(NamedTuple):
             cached=_known(usage.cached),
             output=_known(usage.completion),
             chunks=timing.chunks,
-            stopped_short=not failure and not cut_off and (usage.completion or 0) < exchange.output_limit,
+            stopped_short=not failure and short,
         )
 
 

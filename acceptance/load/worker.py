@@ -50,8 +50,7 @@ class Worker:
                         tasks.create_task(self._start_users(tasks) if self._job.users else self._keep_schedule(tasks))
                         tasks.create_task(self._tidy())
                     else:
-                        for order in message:
-                            self._orders.put_nowait(order)
+                        self._orders.put_nowait(message)
                 raise _Dismissed
         except* _Dismissed:
             pass

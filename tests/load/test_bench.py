@@ -1,0 +1,93 @@
+"""`acceptance bench`, as a user runs it."""
+
+import json
+import signal
+import subprocess
+import sys
+import time
+
+import pytest
+
+from acceptance.cli import main
+from acceptance.simulator import Settings, Simulator
+from tests.harness import MODEL
+
+STEADY = {"overhead_ms": 20, "decode_tokens_per_s": 1000}
+
+
+def bench(tmp_path, flags):
+    status = main(["bench", "--json", str(tmp_path / "out.json"), *flags.split()])
+    return status, json.loads((tmp_path / "out.json").read_text())
+
+
+def test_plain_flags_give_the_keys_of_vllm(tmp_path, capsys):
+    with Simulator(Settings(**STEADY, faults=["max_completion_tokens_only"])) as simulator:
+        flags = f"--base-url {simulator.base_url} --model {MODEL} --input-tokens 1000 --output-tokens 30"
+        status, found = bench(tmp_path, f"{flags} --concurrency 4 --requests 12")
+    assert (status, found["completed"], found["failed"], found["total_output_tokens"]) == (0, 12, 0, 360)
+    assert found["total_input_tokens"] == pytest.approx(12_000, rel=0.03)
+    assert found["output_throughput"] == pytest.approx(360 / found["duration"], rel=1e-3)
+    assert 20 <= found["median_ttft_ms"] <= found["p99_ttft_ms"] < found["p99_e2el_ms"]
+    assert found["peak_output_tokens_per_s"] >= found["output_throughput"] - 0.01
+    assert (found["max_concurrent_requests"], found["simulated"], found["request_goodput"]) == (4, True, None)
+    assert "First token" in capsys.readouterr().out
+
+
+def test_a_sweep_sets_providers_side_by_side_and_finds_their_capacity(tmp_path, capsys):
+    with Simulator(Settings(**STEADY, window=1024)) as quick, Simulator(Settings(overhead_ms=400)) as slow:
+        (tmp_path / "contract.toml").write_text(f"""
+            providers.quick = {{ base_url = "{quick.base_url}", model = "{MODEL}" }}
+            providers.slow = {{ base_url = "{slow.base_url}", model = "{MODEL}" }}
+            [latency.chat]
+            input_tokens = 1000
+            output_tokens = 40
+            ttft_ms = {{ p50 = 300 }}
+            max_error_rate = 0.5
+        """)
+        flags = f"--criteria {tmp_path / 'contract.toml'} --html {tmp_path / 'out.html'} --repetitions 1 --warmup 0"
+        status, found = bench(tmp_path, f"{flags} --concurrency 8,10 --requests 10")
+    assert status == 0
+    assert {row["label"]: row["load"] for row in found["capacity"]} == {"quick": 10, "slow": None}
+    first, _, rival, _ = found["points"]
+    lead = (first["output_throughput"] / rival["output_throughput"] - 1) * 100
+    assert rival["first_provider_lead_percent"] == pytest.approx(lead)
+    assert max(point["utilization"] for point in found["points"][:2]) == 1
+    output, page = capsys.readouterr().out, (tmp_path / "out.html").read_text()
+    assert f"{lead:+.1f}%" in output
+    assert "10 of 10 replies stopped short of 40 tokens" in output
+    assert page.count("<svg") == 4
+    assert "meets the contract up to concurrency 10" in page
+
+
+def test_ctrl_c_ends_the_load_and_says_so(tmp_path):
+    with Simulator(Settings(faults=["endless_keep_alives"], healthy_requests=2)) as simulator:
+        flags = f"bench --base-url {simulator.base_url} --model {MODEL} --concurrency 3 --json out.json"
+        with subprocess.Popen([sys.executable, "-m", "acceptance", *flags.split()], cwd=tmp_path) as process:
+            while simulator.meter.attempts < 5 and process.poll() is None:
+                time.sleep(0.02)
+            process.send_signal(signal.SIGINT)
+            assert process.wait(20) == 1
+    assert simulator.meter.attempts == 5
+    assert json.loads((tmp_path / "out.json").read_text())["stops"] == ["It was interrupted."]
+
+
+@pytest.mark.parametrize(
+    ("flags", "words"),
+    [
+        ("--model m", "--base-url"),
+        ("--base-url nowhere --model m", "--base-url: write a full URL"),
+        ("--base-url {url} --model m --warmup -1", "--warmup"),
+        ("--base-url {url} --model m --json {folder}/no/out.json", "cannot be written"),
+        ("--base-url {url} --base-url {url} --model m --api-key-env KEY", "another's key"),
+        ("--base-url {url} --model kimi-k3-sin", "Did you mean"),
+        ("--criteria {folder}/contract.toml --workload chta", "Did you mean"),
+        ("--criteria {folder}/contract.toml --preset prompt-heavy --requests 2000", "Raise its [budget]"),
+    ],
+)
+def test_a_mistake_is_a_usage_error_and_costs_nothing(tmp_path, capsys, flags, words):
+    with Simulator() as simulator:
+        contract = f'providers.host = {{ base_url = "{simulator.base_url}", model = "{MODEL}" }}\n[latency.chat]'
+        (tmp_path / "contract.toml").write_text(contract)
+        assert main(["bench", *flags.format(url=simulator.base_url, folder=tmp_path).split()]) == 4
+    assert words in capsys.readouterr().err
+    assert simulator.meter.requests == 0
