@@ -15,7 +15,7 @@ from acceptance.evidence import Exchange
 from acceptance.findings import Finding, Verdict
 from acceptance.reporting.charts import Chart
 from acceptance.reporting.stored import StoredRun
-from acceptance.reporting.words import printable_lines, spoken, topic_title, utc
+from acceptance.reporting.words import host_of, printable_lines, spoken, topic_title, utc
 
 # By our status: Allure's, the word that opens the message, and the category that this word selects.
 _STATUSES = {
@@ -44,14 +44,20 @@ def write_allure(run: StoredRun, charts: Mapping[str, Sequence[Chart]], scripts:
         for status, opening, category in _STATUSES.values()
         if category
     ]
-    (folder / "categories.json").write_text(json.dumps(categories, indent=2) + "\n", encoding="utf-8")
+    # Allure 2 reads the first file. Allure 3 takes categories only from its configuration, so it needs the second.
+    configuration = {
+        "name": printable(f"{verdict.name}: {host_of(verdict)}"),
+        "categories": [category | {"groupByMessage": False, "expand": True} for category in categories],
+        "plugins": {"awesome": {"options": {"groupBy": ["epic", "feature"]}}},
+    }
+    for name, content in (("categories.json", categories), ("allurerc.json", configuration)):
+        (folder / name).write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
     _write_environment(folder, verdict)
 
 
 def _result(verdict: Verdict, finding: Finding, cited: Sequence[Exchange]) -> TestResult:
     status, opening, _ = _STATUSES[finding.status]
-    host = verdict.provider + (" (simulated)" if verdict.simulated else "")
-    topic, name = printable(topic_title(finding.topic)), printable(finding.id)
+    host, topic, name = host_of(verdict), printable(topic_title(finding.topic)), printable(finding.id)
     identity = hashlib.sha256(f"{host}/{name}".encode()).hexdigest()[:32]
     labels = [("epic", host), ("feature", topic), ("parentSuite", host), ("suite", topic), ("tag", finding.status)]
     labels += [("tag", "simulated")] if verdict.simulated else []
@@ -60,7 +66,7 @@ def _result(verdict: Verdict, finding: Finding, cited: Sequence[Exchange]) -> Te
     stop = max((step.stop for step in requests), default=start)
     steps = [_step(f"Promised: {finding.promise} ({finding.target})", "passed", start, start)]
     if requests:
-        steps.append(_step(f"Sent: {len(requests)} requests are cited", "passed", start, stop, requests))
+        steps.append(_step("Sent: the requests that the finding cites", "passed", start, stop, requests))
     steps.append(_step(f"Measured: {finding.measured}", status, stop, stop))
     return TestResult(
         uuid=str(uuid.uuid4()),

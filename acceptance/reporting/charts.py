@@ -66,7 +66,9 @@ def plot(
     canvas.text(0, above + 12, y.label)
     top, bottom = above + 26, above + 186
     points = [(px, py) for one in series for px, py in one.points if _known(px) and _known(py)]
-    up = Scale(y, [py for _, py in points] + [r.value for r in rules if r.axis == "y"], bottom, top)
+    headroom = 1.5 if y.log else 1.08  # for a rule's label
+    levels = [rule.value * factor for rule in rules if rule.axis == "y" for factor in (1, headroom)]
+    up = Scale(y, [py for _, py in points] + levels, bottom, top)
     left = 12 + LETTER * max(map(len, up.ticks.values()), default=1)
     along = Scale(x, [px for px, _ in points] + [r.value for r in rules if r.axis == "x"], left, _RIGHT)
     for value, words in up.ticks.items():

@@ -131,7 +131,7 @@ def _warnings(runs: Sequence[StoredRun], labels: Sequence[str]) -> Iterator[str]
         for run, label in zip(runs, labels, strict=True):
             camps.setdefault(aspect(run), []).append(label)
         if len(camps) > 1:
-            yield f"{words}: {' against '.join(', '.join(camp) for camp in camps.values())}."
+            yield f"{words}: {' against '.join(' and '.join(camp) for camp in camps.values())}."
 
 
 def _missed_by_all(runs: Sequence[StoredRun]) -> list[tuple[str, str]]:

@@ -4,14 +4,14 @@ from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from acceptance.findings import Verdict
-from acceptance.reporting.words import printable_lines, spoken
+from acceptance.reporting.words import host_of, printable_lines, spoken
 
 # An inconclusive clause is an error, so that CI neither passes it nor counts it among the vendor's failures.
 _ELEMENTS = {"fail": "failure", "inconclusive": "error", "waived": "skipped", "not_run": "skipped"}
 
 
 def junit_xml(verdict: Verdict) -> str:
-    name = verdict.provider + (" (simulated)" if verdict.simulated else "")
+    name = host_of(verdict)
     kinds = Counter(_ELEMENTS.get(finding.status) for finding in verdict.clauses)
     totals = {
         "tests": str(len(verdict.clauses)),

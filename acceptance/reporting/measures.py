@@ -89,19 +89,16 @@ def _times(runs: Sequence[StoredRun], name: str, metric: str, ranked: Sequence[b
     ordered = [np.sort(timed_values(run, name, metric)) for run in runs]
     for percentile in ("p50", "p95", "p99"):
         allowed = round(1 - PERCENTILES[percentile], 9)
-        samples = [values if len(values) * allowed >= 1 else None for values in ordered]
-        enough = [len(values) * allowed >= _LEAST_BEYOND for values in ordered]
-        fair = [all(both) for both in zip(ranked, enough, strict=True)]
-        marks = _rank(samples, fair, partial(standing.is_quicker, allowed))
+        samples = [values if len(values) * allowed >= _LEAST_BEYOND else None for values in ordered]
+        marks = _rank(samples, ranked, partial(standing.is_quicker, allowed))
         cells = []
-        for sample, mark, sufficient in zip(samples, marks, enough, strict=True):
-            note = "" if sufficient else "too few to rank"
+        for sample, mark in zip(samples, marks, strict=True):
             if sample is None:
                 cells.append(Cell())
             elif math.isfinite(ms := standing.percentile_of(sample, allowed)):
-                cells.append(Cell(f"{number(ms)} ms", mark, round(ms, 3), note))
+                cells.append(Cell(f"{number(ms)} ms", mark, round(ms, 3)))
             else:
-                cells.append(Cell("not reached", mark, note=note))
+                cells.append(Cell("not reached", mark))
         yield Row(f"{name}.{metric}.{percentile}", f"{METRICS[metric]}, {percentile}", cells, "ms")
 
 

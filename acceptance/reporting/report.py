@@ -15,9 +15,9 @@ from acceptance.reporting.words import topic_title
 
 _MEANINGS = {
     "accepted": "The host kept every promise that the contract requires.",
-    "accepted_with_waivers": "The host broke a promise, but the buyer has waived each failure for a time.",
+    "accepted_with_waivers": "The host failed only where the buyer has waived it for a time.",
     "rejected": "The host broke at least one promise.",
-    "inconclusive": "No breach was shown, but not every promise was shown to be kept. This is no acceptance.",
+    "inconclusive": "Some promises are not settled. This is no acceptance.",
     "holding": "The checks of this run show no breach. This is no sign-off.",
     "breached": "The checks show a breach of what was signed.",
 }
@@ -48,7 +48,7 @@ def report_html(
         spec=specification,
         meaning=_MEANINGS[verdict.verdict],
         tally=tally(verdict),
-        signed=verdict.profile is None and verdict.verdict not in ("holding", "breached"),
+        signed=verdict.profile != "nightly",
         untested=list(_untested(verdict, contract)),
         overrides={key: terms.get(key) for key in contract.overrides},
         topics=topics,

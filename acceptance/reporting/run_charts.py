@@ -162,8 +162,9 @@ def _bounds(run: StoredRun, name: str, workload: Workload) -> Iterator[Chart]:
     if rows:
         caption = (
             f"Each bound holds with {percent(run.contract.confidence)} confidence. A pass needs the whole bar to the "
-            "left of the target. A dotted end has too few requests for a bound."
+            "left of the target."
         )
+        caption += " A dotted end has no bound." if any(None in (row.low, row.high) for row in rows) else ""
         axis, rules = Axis("Share of the target time", show=percent), [Rule(1, "target")]
         yield charts.ranges(f"Percentiles and their bounds: {name}", axis, rows, rules, caption)
 

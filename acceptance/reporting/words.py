@@ -3,6 +3,7 @@
 from datetime import datetime
 
 from acceptance.endpoint.screening import printable
+from acceptance.findings import Verdict
 
 NOTHING = "\N{EN DASH}"
 TOPIC_TITLES = {
@@ -19,6 +20,10 @@ TOPIC_TITLES = {
     "drift": "Drift",
     "own": "The buyer's own tests",
 }
+
+
+def host_of(verdict: Verdict) -> str:
+    return verdict.provider + (" (simulated)" if verdict.simulated else "")
 
 
 def topic_title(topic: str) -> str:

@@ -16,17 +16,20 @@ mode={{ cited.mode }} limit={{ cited.output_limit }} effort={{ effort }}
 serial=$(date +%s)$$ # keeps earlier tries out of the cache
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-headers=$work/headers
+headers=$work/headers secrets=$work/secrets
 
+echo >"$secrets"
 secret() { printenv -- "$1" || { printf 'Set %s first.\n' "$1" >&2; exit 2; }; }
 printf '%s\n' 'content-type: application/json'{% for header in headers %} {{ header }}{% endfor %} >"$headers"
 {% for opening, variable in secrets %}
 value=$(secret {{ variable }})
-printf '%s%s\n' {{ opening }} "$value" >>"$headers"
+printf '%s%s\n' {{ opening }} "$value" >>"$headers"; printf '%s\n' "$value" >>"$secrets"
 {% endfor %}
 {% block headers %}{% endblock %}
 
-tell() { printf '%s\n' "$*" | tr -cd '\n -~'; }
+hide() { awk 'NR == FNR { if ($0) keys[$0]; next } { for (key in keys) { for (safe = ""; at = index($0, key); $0 = substr($0, at + length(key)))
+    safe = safe substr($0, 1, at - 1) "[key]"; $0 = safe $0 } print }' "$secrets" -; }
+tell() { printf '%s\n' "$*" | hide | tr -cd '\n -~' | awk -v most=3000 'most > 0 { print substr($0, 1, most); most -= length + 1 }'; }
 shown() { tell "REPRODUCED: $*"; exit 1; }
 not_shown() { tell "Not reproduced: $*"; exit 0; }
 unclear() { tell "Cannot tell: $*"; exit 2; }
@@ -40,11 +43,11 @@ ask() { # MESSAGES [FIELDS]; uses $mode, $limit and $effort, and sets $status
     status=$(curl -gsSN --max-time {{ timeout_s }} --max-filesize 64M -H "@$headers" -H 'expect:' --data-binary "@$work/body" \
         {% block curl %}{% endblock %}-D "$work/head" -o "$work/reply" -w '%{http_code}' --url "$base_url"{{ path }}) || :
     tell "HTTP $status, $mode, $(wc -c <"$work/body" | tr -d ' ') bytes sent; $(grep -iE {{ request_ids }} "$work/head" | head -n 1)"
-    [ "$status" = 200 ] || tell "$(head -c 400 "$work/reply")"
+    [ "$status" = 200 ] || tell "$(head -c 9000 "$work/reply")"
 }
 answered() { ask "$@"; [ "$status" = 200 ] || unclear 'the request was not answered.'; }
 has() { grep -qE "$1" "$work/reply"; }
-count() { grep -oE "\"($1)\": *[0-9]+" "$work/reply" | awk -F: '$2 > most { most = $2 } END { print most + 0 }'; }
+count() { grep -oE "\"($1)\": *[0-9]{1,12}" "$work/reply" | awk -F: '$2 > most { most = $2 } END { print most + 0 }'; }
 text() { grep -oE "\"($1)\": *\"([^\"\\\\]|\\\\.)*\"" "$work/reply" | sed 's/^[^:]*: *"//; s/"$//' | tr -d '\n'; }
 said() { text 'content|reasoning_content|reasoning'; }
 

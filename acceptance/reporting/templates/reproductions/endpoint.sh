@@ -5,6 +5,10 @@ printf '%s%s\n' {{ key_opening }} "sk-made-up-$serial" >>"$headers"
 ask "$(user 'Count from 1 to 3.')"
 case $status in 200) shown 'a made-up key was served.' ;; 4*) not_shown 'a made-up key was refused.' ;; esac
 unclear 'the request was neither served nor refused.'
+{% elif finding.id == "endpoint.available" %}
+ask "$(user 'Count from 1 to 3.')"
+case $status in 200) not_shown 'a short request is answered now.' ;; 401) unclear 'the key was refused.' ;; esac
+shown "a short request got HTTP $status."
 {% elif finding.cause == "engine_changed" %}
 {% if version_route %}
 curl -gsS --max-time 60 -H "@$headers" -o "$work/reply" --url "${base_url%/v1}"{{ version_route }} || unclear 'the route gave no reply.'

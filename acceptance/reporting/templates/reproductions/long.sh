@@ -16,7 +16,7 @@ long() { # SEED LINES [chat]; the question also comes first, in case the end is 
         user "$serial-$1\\n\\n$(question "$names")\\n\\n$(document "$1" "$2")$(question "$names")"
     fi
 }
-found() { said >"$work/said"; facts "$1" | while read -r _ number; do grep -q "$number" "$work/said" && printf 1 || printf 0; done; }
+found() { facts "$1" | SAID=$(said | head -c 100000) awk '{ printf "%d", (index(ENVIRON["SAID"], $2) > 0) }'; }
 
 # Two short controls show how the host counts this text, and that the model can copy the facts.
 wanted=$mode mode=unstreamed

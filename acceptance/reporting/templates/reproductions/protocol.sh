@@ -32,7 +32,7 @@ not_shown 'the counts add up, and agree between the modes.'
 {% else %}
 limit=32
 ask "$(user 'Count from 1 to 3.')"
-tell "$(head -c 3000 "$work/reply")"
+tell "$(head -c 9000 "$work/reply")"
 unclear 'hold the reply above against what the report says of it.'
 {% endif %}
 {% endblock %}

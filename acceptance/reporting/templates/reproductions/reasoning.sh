@@ -14,8 +14,9 @@ pass_back() { # REASONING
 }
 pass_back 'Done.'; short=$(count prompt_tokens)
 [ "$short" -gt 0 ] || unclear 'the host gives no prompt_tokens.'
-for _ in $(seq 24); do
-    pass_back "$(seq 20 | awk '{ printf "Step %d is to read the request again with care. ", $1 }')"
+long=$(seq 20 | awk '{ printf "Step %d is to read the request again with care. ", $1 }')
+for _ in $(seq 20); do
+    pass_back "$long"
     [ "$(count prompt_tokens)" -gt $((short + 50)) ] || shown "200 more words of $field took prompt_tokens from $short to $(count prompt_tokens)."
 done
 not_shown 'prompt_tokens grew with the reasoning every time.'
