@@ -22,7 +22,7 @@ class NightlyTerms(Table):
     pool_days: Days = 30
     """How far back the timed requests of like nights are pooled."""
     # Never dumped: a run's name holds a provider's, and a slip could put a webhook's address in place of its variable.
-    baseline: date | Text | None = Field(default=None, exclude=True)
+    baseline: date | Text | None = Field(default=None, exclude=True, union_mode="left_to_right")
     """What drift is measured from: a run's name, or a date for the first run since. By default the signed run."""
     webhook_env: Annotated[str, Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*$")] | None = Field(default=None, exclude=True)
     """The environment variable that holds a URL to tell of a new breach, and of recovery."""

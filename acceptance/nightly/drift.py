@@ -7,7 +7,7 @@ from acceptance.checks.contract import Contract
 from acceptance.evidence import Evidence, Exchange
 from acceptance.findings import UNSETTLED, Outcome
 from acceptance.nightly.briefing import briefing_of
-from acceptance.nightly.gauges import MARKS, Gauge, Mark, Source, gauges_of
+from acceptance.nightly.gauges import MARKS, NOT_SHOWN, Gauge, Mark, Source, gauges_of
 from acceptance.nightly.shifts import Level, Shift, Track, judge_shift, needs_confirming
 
 DRIFT = "drift"
@@ -60,7 +60,7 @@ def _source(watch: Gauge | Mark, evidence: Evidence, contract: Contract) -> Sour
 def _judge_mark(mark: Mark, first: Source, second: Source | None) -> Outcome:
     known, seen = briefing_of(first.evidence).known.get(mark.id), mark.seen(first)
     figures = {"seen": list(seen)}
-    now = _listed(seen) or "not shown"
+    now = _listed(seen) or NOT_SHOWN
     if known is None:
         summary = f"{mark.what} is {now}." + (" No like run came before, so this is the baseline." if seen else "")
         return Outcome("inconclusive", now, summary, cause=UNSETTLED, figures=figures)
@@ -68,8 +68,6 @@ def _judge_mark(mark: Mark, first: Source, second: Source | None) -> Outcome:
     if len(known.values) > _MOST_STEADY_VALUES:
         summary = f"{mark.what} kept changing even in {known.origin}, so it shows nothing."
         return Outcome("inconclusive", "always new", summary, cause=UNSETTLED)
-    if not seen:
-        return Outcome("inconclusive", now, f"{mark.what} was not shown, and was {was}.", cause=UNSETTLED)
     if second is None:
         return Outcome("pass", now, f"{mark.what} is {now}, as in {known.origin}.", cited, figures=figures)
     if new := confirmed_strangers(mark, known.values, seen, mark.seen(second)):

@@ -23,6 +23,7 @@ SLOWER = Scale(logarithmic=True, directions=(1,), least=math.log(1.15), assumed_
 LONGER_OR_SHORTER = Scale(logarithmic=True, directions=(1, -1), least=math.log(1.25), assumed_noise=0.1)
 DEARER = Scale(logarithmic=True, directions=(1,), least=math.log(1.25), assumed_noise=0.1)
 LOWER_SHARE = Scale(logarithmic=False, directions=(-1,), least=0.1, assumed_noise=0.03)
+NOT_SHOWN = "not shown"
 _MOST_KEPT = 16  # of a mark's values: some hosts give every reply a fingerprint of its own
 
 
@@ -75,7 +76,8 @@ class Mark:
         return tuple(dict.fromkeys(str(value) for value in self.values(source) if value))[:_MOST_KEPT]
 
     def strangers(self, seen: Collection[str], known: Collection[str]) -> list[str]:
-        return [value for value in seen if not any(self._alike(value, old) for old in known)]
+        """A host that stops showing something has changed too."""
+        return [value for value in seen if not any(self._alike(value, old) for old in known)] if seen else [NOT_SHOWN]
 
     def _alike(self, one: str, other: str) -> bool:
         return abs(int(one) - int(other)) <= self.slack if self.slack else one == other
@@ -169,8 +171,9 @@ def _page_tokens(source: Source) -> list[str | int | None]:
     return [padded[mode] - plain[mode] for mode in plain if mode in padded]
 
 
+MODEL = Mark("drift.model", "The model's name in replies", _models)
 MARKS = (
-    Mark("drift.model", "The model's name in replies", _models),
+    MODEL,
     Mark("drift.engine_version", "The engine's version", partial(_discovered, "engine_version")),
     Mark("drift.fingerprint", "The fingerprint", lambda source: [e.fingerprint for e in _named(source)]),
     Mark("drift.window", "The advertised window", partial(_discovered, "advertised_window")),

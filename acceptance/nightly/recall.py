@@ -8,7 +8,7 @@ from acceptance.checks.clause import Clause
 from acceptance.checks.contract import Contract
 from acceptance.errors import SetupError, suggestion
 from acceptance.nightly.briefing import Briefing, Carried, Known, Origin, Watched
-from acceptance.nightly.gauges import MARKS, Gauge, Mark, Source, gauges_of
+from acceptance.nightly.gauges import MARKS, MODEL, Gauge, Mark, Source, gauges_of
 from acceptance.nightly.past import Past, plain
 from acceptance.nightly.pooling import Tally
 from acceptance.nightly.profile import is_weekly
@@ -99,6 +99,8 @@ class _Baseline:
                 seen = mark.seen(source) if (source := self._source(mark.probe)) else ()
             else:
                 seen = past.rows[mark.id].figures.seen if mark.id in past.rows else ()
+            if seen and mark is MODEL:  # a return to the contracted name is no drift
+                seen = tuple(dict.fromkeys([*seen, self._contract.provider.model]))
             if seen:
                 return Known(origin=_origin(past), values=seen)
         return None
@@ -132,7 +134,8 @@ def _start(contract: Contract, like: Sequence[Past]) -> int:
         return sum(past.summary.started < midnight for past in like)
     if chosen is None:
         signed = [place for place, past in enumerate(like) if past.summary.verdict.startswith("accepted")]
-        return signed[-1] if signed else 0
+        first_night = next((place for place, past in enumerate(like) if past.nightly), len(like))
+        return signed[-1] if signed else max(0, first_night - 1)
     if chosen not in names:
         raise SetupError(
             f"nightly.baseline names no run of {contract.provider_name} with this model, URL, terms and documents "

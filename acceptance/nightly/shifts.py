@@ -48,7 +48,9 @@ class Level(Record):
         if len(values) < 2:
             return None
         mean = fmean(values)
-        return cls(mean=mean, variance=fmean([(v - mean) ** 2 for v in values]) / (len(values) - 1), count=len(values))
+        # Twenty right answers do not show that none is ever wrong, so a share is given half a miss of doubt.
+        squares = sum((value - mean) ** 2 for value in values) + (0 if scale.logarithmic else 0.5)
+        return cls(mean=mean, variance=squares / len(values) / (len(values) - 1), count=len(values))
 
     def joined(self, other: "Level") -> "Level":
         count = self.count + other.count
