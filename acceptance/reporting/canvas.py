@@ -113,7 +113,7 @@ class Canvas:
                 x, y = 0, y + 16
             self.box(x, y - 9, 10, 10, colour, rx=2)
             self.text(x + 14, y, label, fill=INK)
-            x += 26 + LETTER * len(label)
+            x += 30 + LETTER * len(label)
         return y + 8 if labelled else 0
 
     def x_axis(self, scale: Scale, label: str, top: float, bottom: float) -> float:

@@ -9,10 +9,10 @@ from rich.console import Console
 from rich.text import Text
 
 from acceptance.errors import SetupError
-from acceptance.journal import write_whole
+from acceptance.journal import EVIDENCE, write_whole
 from acceptance.reporting.comparison import compare
 from acceptance.reporting.comparison_formats import as_csv, as_html, as_markdown
-from acceptance.reporting.stored import CONTRACT, StoredRun
+from acceptance.reporting.stored import StoredRun
 from acceptance.reporting.terminal import print_comparison
 
 
@@ -35,7 +35,7 @@ def run(args: argparse.Namespace) -> int:
 def write_comparison(runs: Sequence[StoredRun], reports: Path, console: Console) -> None:
     """Writes plain files and no folder, so that nothing can take them for a run."""
     place = reports.resolve()
-    if inside := next((folder for folder in (place, *place.parents) if (folder / CONTRACT).is_file()), None):
+    if inside := next((folder for folder in (place, *place.parents) if (folder / EVIDENCE).is_file()), None):
         raise SetupError(
             f"{inside} is a run's folder, which goes to its vendor, and a comparison names the others. "
             "Name another place with --out."

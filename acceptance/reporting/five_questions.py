@@ -57,7 +57,8 @@ def _caching(cache: _Measured, verdict: Verdict) -> Iterator[str]:
     if cache["hits_begin_with_request"]:
         blocks = f", in blocks of {cache['block_tokens']:,} tokens" if (cache["block_tokens"] or 0) > 1 else ""
         yield f"Hits begin with request {cache['hits_begin_with_request']} on a document{blocks}."
-    if cache["warm_ttft_ms"] and cache["cold_ttft_ms"]:
+    told_already = cache["hit_ratio"] == 0
+    if cache["warm_ttft_ms"] and cache["cold_ttft_ms"] and not told_already:
         warm, cold = number(cache["warm_ttft_ms"]), number(cache["cold_ttft_ms"])
         yield f"The first token took a median {warm} ms on a document sent before, and {cold} ms on a new one."
     retained = f"The document was still cached after {number(cache['retention_verified_s'])} s; longer was not tried."

@@ -46,7 +46,10 @@ def number(value: float | None) -> str:
 
 
 def percent(share: float | None) -> str:
-    return NOTHING if share is None else f"{share * 100:.1f}".removesuffix(".0") + "%"
+    """What falls short of the whole is never rounded up to it."""
+    if share is None:
+        return NOTHING
+    return f"{share * 100:g}%" if 0.999 < share < 1 else f"{share * 100:.1f}".removesuffix(".0") + "%"
 
 
 def printable_lines(text: str) -> str:
