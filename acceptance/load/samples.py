@@ -93,6 +93,11 @@ class Samples:
         return np.frombuffer(self._numbers, np.dtype([(name, np.float64) for name in Sample._fields]))
 
 
+def rows(table: Table, chosen: NDArray[np.bool_]) -> Table:
+    """Most choices are of every row, and then no copy is made."""
+    return table if chosen.all() else table[chosen]
+
+
 def is_warm(table: Table) -> NDArray[np.bool_]:
     warm: NDArray[np.bool_] = table["cached"] >= table["prompt"] / 2
     return warm

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acceptance.load.percentiles import describe, plain
-from acceptance.load.samples import FAILURES, Table, is_warm
+from acceptance.load.samples import FAILURES, Table, is_warm, rows
 from acceptance.load.traffic import Conduct
 
 METRICS = ("ttft", "first_answer", "tpot", "e2e")
@@ -25,7 +25,7 @@ def summarise(
     duration_s = float(end.max() - start.min()) if len(table) else 0.0
 
     def part(chosen: NDArray[np.bool_]) -> dict[str, Any]:
-        return _figures(table[chosen], duration_s, confidence, None if good is None else good[chosen])
+        return _figures(rows(table, chosen), duration_s, confidence, None if good is None else good[chosen])
 
     reported = ~np.isnan(table["cached"])
     by_cache = {"cold": reported & ~is_warm(table), "warm": is_warm(table), "unreported": ~reported}

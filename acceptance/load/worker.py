@@ -12,8 +12,6 @@ from contextlib import suppress
 from time import perf_counter
 from typing import TYPE_CHECKING
 
-import uvloop
-
 from acceptance.endpoint.reply import Reply
 from acceptance.errors import Stopped
 from acceptance.evidence import Timing
@@ -126,7 +124,12 @@ def main() -> None:
     with suppress(ValueError, OSError):
         most = _MOST_FILES if hard == resource.RLIM_INFINITY else hard
         resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, most), hard))
-    uvloop.run(_serve_parent())
+    try:
+        import uvloop
+    except ImportError:
+        asyncio.run(_serve_parent())
+    else:
+        uvloop.run(_serve_parent())
 
 
 if __name__ == "__main__":

@@ -19,7 +19,7 @@ _TOTALS = {
     "output_throughput": "output_tokens_per_s",
     "total_token_throughput": "total_tokens_per_s",
     "max_concurrent_requests": "peak_concurrency",
-    "peak_output_tokens_per_s": "peak_output_tokens_per_s",  # vLLM's max_output_tokens_per_s counts chunks
+    "max_output_tokens_per_s": "peak_output_tokens_per_s",
     "tokens_per_chunk": "tokens_per_chunk",
     "stopped_short": "stopped_short",
 }

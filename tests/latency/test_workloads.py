@@ -64,3 +64,8 @@ def test_a_document_that_does_not_fit_is_reported_and_bars_a_pass(tmp_path):
     assert {(finding.status, finding.cause) for finding in stored.verdict.clauses} == {("inconclusive", "does_not_fit")}
     assert "secret-merger" in next(tmp_path.glob("reports/private/*/unfit.jsonl")).read_text()
     assert not any("secret-merger" in file.read_text() for file in stored.folder.glob("*.json*"))
+
+
+def test_a_host_that_cuts_the_prompt_gains_no_pass_by_it(tmp_path):
+    stored, _ = run(tmp_path, {"input_tokens": 4000}, window=2048, faults=["truncate_start"])
+    assert {(finding.status, finding.cause) for finding in stored.verdict.clauses} == {("inconclusive", "truncated")}

@@ -28,7 +28,7 @@ def test_plain_flags_give_the_keys_of_vllm(tmp_path, capsys):
     assert found["total_input_tokens"] == pytest.approx(12_000, rel=0.03)
     assert found["output_throughput"] == pytest.approx(360 / found["duration"], rel=1e-3)
     assert 20 <= found["median_ttft_ms"] <= found["p99_ttft_ms"] < found["p99_e2el_ms"]
-    assert found["peak_output_tokens_per_s"] >= found["output_throughput"] - 0.01
+    assert found["max_output_tokens_per_s"] >= found["output_throughput"] - 0.01
     assert (found["max_concurrent_requests"], found["simulated"], found["request_goodput"]) == (4, True, None)
     assert "First token" in capsys.readouterr().out
 

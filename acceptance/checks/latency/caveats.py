@@ -5,9 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
+from acceptance.checks.latency.preparation import is_cut
 from acceptance.checks.latency.timed import Timed
 from acceptance.load.percentiles import p_clustered
-from acceptance.load.samples import Table, is_warm
+from acceptance.load.samples import Table, is_warm, rows
 from acceptance.load.summary import failures_by_kind, held_concurrency
 
 _TEMPLATE_TOKENS = 128  # a fresh prompt may hit this much
@@ -35,6 +36,12 @@ def bars_to_passing(timed: Timed) -> Iterator[tuple[str, str]]:
             f"The host refused {len(timed.unfit)} of the prompts, the shortest of about {min(timed.unfit):,} tokens, "
             "so they went untimed. Take them out or shorten them; an acceptance run names them in its private folder.",
         )
+    if cut := int(is_cut(table["prompt"], table["size"]).sum()):
+        yield (
+            "truncated",
+            f"The host counted far fewer tokens than were sent in {cut:,} of the prompts, so it timed shorter ones. "
+            "See overflow.rejected, and keep prompts within its window.",
+        )
     users = conduct.concurrency or 0
     if conduct.requests < users:
         yield "light_load", f"{conduct.requests:,} requests cannot keep {users:,} in flight. Raise `requests`."
@@ -44,7 +51,7 @@ def bars_to_passing(timed: Timed) -> Iterator[tuple[str, str]]:
 
 
 def not_warm(timed: Timed, table: Table) -> str | None:
-    cacheable = table[(table["failure"] == 0) & (table["prompt"] >= _CACHEABLE_TOKENS)]
+    cacheable = rows(table, (table["failure"] == 0) & (table["prompt"] >= _CACHEABLE_TOKENS))
     warm = int(is_warm(cacheable).sum())
     if timed.workload.cache == "cold" or np.isnan(cacheable["cached"]).all() or warm >= len(cacheable) / 2:
         return None
@@ -73,7 +80,7 @@ def remarks_on(timed: Timed) -> Iterator[str]:
         yield f"{hits:,} of {len(table):,} requests hit the cache, though their prompts were fresh."
     if unknown := int(np.isnan(table["tpot"]).sum()):
         yield f"Decode speed is not measurable for {unknown:,} replies, which came in one burst or with no token count."
-    quick = table[np.isfinite(table["ttft"])]
+    quick = rows(table, np.isfinite(table["ttft"]))
     if len(quick) and (lag := np.quantile(quick["lag"], 0.99)) > max(_IDLE_MS, np.quantile(quick["ttft"], 0.99) / 10):
         yield f"This client may have added up to {lag:,.0f} ms at p99. Use a quieter machine, or more workers."
     yield from _conditions(timed, table)
@@ -84,7 +91,7 @@ def failures_in_words(table: Table) -> str:
 
 
 def _conditions(timed: Timed, table: Table) -> Iterator[str]:
-    served = table[table["failure"] == 0]
+    served = rows(table, table["failure"] == 0)
     if len(served) and np.isnan(served["cached"]).all():
         how = "each prompt had a fresh opening" if timed.workload.cache == "cold" else "each prompt was primed twice"
         yield f"The host reports no cache hits, so it is unverified that the run was {timed.workload.cache}; {how}."

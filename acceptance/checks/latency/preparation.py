@@ -2,6 +2,7 @@
 
 import random
 from dataclasses import dataclass
+from typing import Any
 
 from acceptance.checks.latency.terms import Workload
 from acceptance.checks.probing import Outlook, Prober
@@ -17,6 +18,8 @@ CALIBRATION_CHARS = (200, 4_000)
 TINY_OUTPUT = 16
 _AROUND_TOKENS = 100  # the template, the instructions and the question
 _CHARS_PER_TOKEN = 5.5  # of the made-up text, for a host that counts nothing
+_WHOLE_SHARE = 0.8
+_REFUSALS = ("overflow", "size_cap", "refused")
 _INSTRUCTIONS = "Write at length."
 
 
@@ -60,6 +63,11 @@ def likely_sizes(outlook: Outlook, workload: Workload) -> list[int]:
         return list(workload.synthetic_sizes)
     around = _AROUND_TOKENS + outlook.tokenizer.count(outlook.corpus.system_prompt or "")
     return [around + outlook.tokenizer.count(document.text) for document in chosen_documents(outlook, workload)]
+
+
+def is_cut(counted: Any, sent: Any) -> Any:
+    """Of token counts, or of columns of them."""
+    return counted < _WHOLE_SHARE * sent - _AROUND_TOKENS
 
 
 def primings(workload: Workload) -> int:
@@ -106,11 +114,13 @@ async def prime(prober: Prober, workload: Workload, prompts: list[Prompt]) -> li
         prober.progress(f"priming {number} of {len(prompts)}")
         for turn in range(primings(workload)):
             exchange = (await prober.endpoint.ask(prober.name, PRIME, prompt.request(turn, prober.random))).exchange
-            if exchange.failure in ("overflow", "size_cap", "refused"):
+            if exchange.failure in _REFUSALS:
                 break
-            if exchange.usage.prompt and (name or not prompt.stencil.request.input_tokens):
-                prompt = prompt.counted(exchange.usage.prompt)
-        if exchange.failure in ("overflow", "size_cap", "refused"):
+            sure = prober.tokenizer.exact if name else bool(prompt.stencil.request.input_tokens)
+            # A size that we are sure of outlasts a count far below it, so that the judge sees the cut.
+            if (count := exchange.usage.prompt) and not (sure and (not name or is_cut(count, prompt.tokens))):
+                prompt = prompt.counted(count)
+        if exchange.failure in _REFUSALS:
             unfit.append(prompt.tokens)
             prober.journal.confide("unfit", {"probe": prober.name, "document": name, "exchange": exchange.id})
         else:
