@@ -104,23 +104,23 @@ def _write(console: Console, what: str, path: Path, text: str) -> None:
 
 def _print(console: Console, timeline: Timeline) -> None:
     days, simulated = timeline.days, " (SIMULATED)" if timeline.simulated else ""
-    console.print(Text(printable(f"{timeline.provider}{simulated}: {days[0]} to {days[-1]}"), "bold"))
+    console.print(Text(f"\n{printable(timeline.provider)}{simulated}: {days[0]} to {days[-1]}", "bold"))
     console.print("Nights: " + ", ".join(f"{count} {word}" for word, count in timeline.counts.items()) + "\n")
     roomy = console.width >= 120
     shown = min(len(days), _SHOWN_DAYS if roomy else _SHOWN_DAYS // 2)
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
     table.add_column("Clause", no_wrap=True)
     table.add_column(f"Last {shown} days" if shown > 1 else "Day", no_wrap=True)
-    table.add_column("Days failed", justify="right")
-    table.add_column("Latest")
-    table.add_column("Trend")
+    table.add_column("Days failed", justify="right", width=None if roomy else 6)
+    for heading in ("Latest", "Trend")[: 1 + roomy]:
+        table.add_column(heading, overflow="fold")
     table.add_row("verdict", _strip(timeline.verdicts()[-shown:]), style="bold")
     for line in timeline.lines:
         latest = Text(printable(line.latest.measured), "red" if line.latest.status == "fail" else "")
-        table.add_row(
-            printable(line.id), _strip(timeline.states(line)[-shown:]), f"{line.failures or ''}", latest, line.trend
-        )
-    console.print(table, "")
+        strip = _strip(timeline.states(line)[-shown:])
+        table.add_row(printable(line.id), strip, f"{line.failures or ''}", latest, *[line.trend] * roomy)
+    console.print(table)
+    console.print()
     for spell in timeline.spells:
         if not spell.ended:
             row = spell.last.rows[spell.clause]
@@ -130,7 +130,6 @@ def _print(console: Console, timeline: Timeline) -> None:
         console.print(Text(f"Missed nights: {timeline.missed_in_words}", "yellow"), soft_wrap=True)
     for change in timeline.changes:
         console.print(f"{change}, so pooling and drift start afresh.", soft_wrap=True)
-    console.print()
 
 
 def _strip(states: Sequence[str]) -> Text:

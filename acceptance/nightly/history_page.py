@@ -48,15 +48,19 @@ def _chart(timeline: Timeline, line: Line) -> Chart:
         Series("sign-off", signed, "dots", GREY),
         Series("drift" if line.id.startswith("drift.") else "failed", failed, "dots", RED),
     ]
-    limits = {"target": latest.figures.target_ms, "baseline": latest.figures.baseline}
+    rules, caption = [], f"Promised: {latest.target}."
+    if latest.figures.target_ms:
+        rules = [Rule(latest.figures.target_ms, "target")]
+    if (baseline := latest.figures.baseline) is not None:  # it runs through the data, where a label would be lost
+        rules, caption = [Rule(baseline, "")], f"The dashed line is the baseline, {amount(baseline, unit)}."
     ticks = {float(n): f"{days[n].day} {days[n]:%b}" for n in range(0, len(days), -(-len(days) // _TICKS))}
     return plot(
         line.id,
         Axis("", low=0, high=len(days), ticks=ticks),
         Axis(_UNITS.get(unit, unit), low=0, show=partial(_tick, unit)),
         [one for one in series if any(value is not None for _, value in one.points)],
-        [Rule(value, f"{name} {amount(value, unit)}") for name, value in limits.items() if value is not None],
-        caption=f"Promised: {latest.target}." + (f" Trend: {line.trend}." if line.trend else ""),
+        rules,
+        caption=caption + (f" Trend: {line.trend}." if line.trend else ""),
     )
 
 

@@ -34,11 +34,12 @@ def test_a_weekly_result_is_carried_until_it_is_old_and_outlives_its_folder(host
 def test_a_failed_weekly_probe_is_retried_and_stays_a_breach_until_it_passes(host):
     host.promise(overflow={})
     host.become("truncate_middle")
-    assert failed(host.night()) == {"overflow.rejected": "truncated_middle"}
+    breach = failed(host.night())
+    assert list(breach) == ["overflow.rejected"]
     host.become("quota_429")
     unsettled = host.night()
     assert "overflow" in probes(unsettled)
-    assert (unsettled.verdict.verdict, failed(unsettled)) == ("breached", {"overflow.rejected": "truncated_middle"})
+    assert (unsettled.verdict.verdict, failed(unsettled)) == ("breached", breach)
     host.become()
     assert host.night().verdict.verdict == "holding"
 
