@@ -13,9 +13,9 @@ from acceptance.evidence import Exchange, Failure, Record
 TIMED, WARMUP = "timed", "warmup"  # steps of a probe
 FAILURES: tuple[str, ...] = ("", "empty_reply", *get_args(Failure))
 
-# No model decodes this fast for one user. The second limit is for a burst that a network spread over a few round trips.
-_BURST_MS_PER_TOKEN = 0.1
-_SPREAD_BURST_MS_PER_TOKEN, _SPREAD_BURST_SHARE = 1.0, 0.02
+# A reply came in one burst if its tokens were under so many ms apart and took at most this share of its time. No model
+# reaches the first pace for one user. The others allow for a burst that a gateway or a network has spread a little.
+_BURSTS = ((0.1, 1.0), (0.5, 0.1), (1.0, 0.02))
 _FULL_SHARE = 0.95  # of the output limit; hosts differ in whether they count their own markers
 
 Table = NDArray[np.void]  # a column for each field of Sample
@@ -119,8 +119,8 @@ def _tpot(exchange: Exchange, decoded: float) -> float:
     if timing.ttft_ms is None or timing.last_token_ms is None or not decoded > 0:
         return math.nan
     spread = timing.last_token_ms - timing.ttft_ms
-    fastest = _SPREAD_BURST_MS_PER_TOKEN if spread < _SPREAD_BURST_SHARE * timing.e2e_ms else _BURST_MS_PER_TOKEN
-    return spread / decoded if spread / decoded >= fastest else math.nan
+    burst = any(spread / decoded < pace and spread <= share * timing.e2e_ms for pace, share in _BURSTS)
+    return math.nan if burst else spread / decoded
 
 
 def _known(value: float | None, otherwise: float = math.nan) -> float:

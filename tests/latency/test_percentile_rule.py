@@ -107,6 +107,8 @@ def test_reasoning_that_uses_up_the_limit_unsettles_only_the_first_answer():
         (reply(decoding=2000), "fail:too_slow"),
         (reply(decoding=0, chunks=1), "inconclusive:not_measurable"),
         (reply(decoding=2), "inconclusive:not_measurable"),
+        (reply(ttft=400, decoding=20), "inconclusive:not_measurable"),
+        (reply(ttft=10, decoding=20), "pass"),
         (reply(ttft=9000, decoding=80), "inconclusive:not_measurable"),  # a burst, over a few round trips
         (reply(tokens=None), "inconclusive:no_usage"),
         (reply(chunks=11, first_chunk_chars=360), "fail:too_slow"),  # nine tenths were held back for the first chunk
