@@ -1,8 +1,10 @@
-import json
+import pytest
 
 from acceptance.checks.nightly_terms import NightlyTerms
+from acceptance.errors import SetupError
 from acceptance.nightly.past import read_store
 from acceptance.nightly.webhook import announce
+from acceptance.session.night import profile_of
 from tests.harness import KEY_ENV, MODEL, run_pytest, write_contract
 
 NIGHTLY = ("--criteria=contract.toml", "--accept-profile=nightly", "-v")
@@ -77,10 +79,14 @@ def test_one_providers_trouble_stops_no_other_and_none_looks_green(host, webhook
 
 
 def test_a_resumed_night_is_still_a_night(host):
-    host.promise(protocol={})
-    write_contract(host.folder, host.url, host.terms)
-    part = run_pytest(host.folder, *NIGHTLY, "-k", "auth")
-    assert (part.status, part.run.verdict.verdict) == (0, "inconclusive")
-    whole = run_pytest(host.folder, "--criteria=contract.toml", f"--accept-resume={part.run.folder}")
-    verdict = json.loads((whole.run.folder / "verdict.json").read_text())
-    assert (whole.status, verdict["verdict"], verdict["profile"]) == (0, "holding", "nightly")
+    def cut_short(clause):
+        if clause.topic == "drift":
+            raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        host.night(between=cut_short)
+    (folder,) = host.reports.glob("2*")
+    with pytest.raises(SetupError, match="keeps its profile"):
+        profile_of("signoff", [folder])
+    session = run_pytest(host.folder, "--criteria=contract.toml", f"--accept-resume={folder}")
+    assert (session.status, session.run.verdict.verdict) == (0, "holding")

@@ -5,6 +5,7 @@ import socket
 import pytest
 
 from acceptance.errors import SetupError
+from acceptance.nightly.briefing import briefing_of
 from acceptance.runner.verify import differences
 from acceptance.simulator import template
 from tests.harness import ROOT
@@ -97,16 +98,23 @@ def test_percentiles_settle_over_like_nights_and_errors_show_at_once(host):
     assert "latency.chat.errors" in failed(host.night(between=break_the_timed_requests))
     host.become()
     assert not failed(host.night()).keys() & {"latency.chat.errors", "latency.chat.ttft.p95"}
-
-    def pooled():
-        return host.night().verdict.finding("latency.chat.errors").figures["pool"]["nights"]
-
     host.wait(31)
-    assert pooled() == 1
-    host.promise(latency={"chat": {"ttft_ms": {"p95": 1999}}})
-    assert pooled() == 1
+    assert host.night().verdict.finding("latency.chat.errors").figures["pool"]["nights"] == 1
+
+
+def test_only_like_runs_are_a_nights_history(host):
+    def has_history():
+        return bool(briefing_of(host.night().evidence).known)
+
+    assert [has_history(), has_history()] == [False, True]
+    host.promise(nightly={"requests": 10}, budget={"max_usd": 1})
+    assert has_history()
+    host.promise(confidence=0.9)
+    assert not has_history()
+    host.promise(documents=QUESTIONS["documents"])
+    assert not has_history()
     host.url = host.url.replace("127.0.0.1", "localhost")
-    assert pooled() == 1
+    assert not has_history()
 
 
 def test_a_slowdown_within_the_target_is_confirmed_as_drift_until_it_is_accepted(host):
