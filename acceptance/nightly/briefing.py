@@ -47,6 +47,7 @@ class Watched(Record):
 class Briefing(Record):
     """Each table is by clause id."""
 
+    simulated: bool = False  # which an endpoint that is down cannot say for itself
     questions: tuple[str, ...] = ()  # the sample that drift is measured on, whichever others a run asked
     resting: tuple[str, ...] = ()  # weekly clauses that are not due
     carried: dict[str, Carried] = {}

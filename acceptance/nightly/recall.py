@@ -26,6 +26,7 @@ def recall(
     window = [past for past in like if now - past.summary.started < timedelta(days=contract.nightly.pool_days)]
     baseline = _Baseline(contract, like, questions)
     return Briefing(
+        simulated=any(past.kind.simulated for past in like),
         questions=tuple(questions),
         resting=_resting(weekly, carried, contract, now),
         carried=carried,

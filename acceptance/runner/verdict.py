@@ -10,6 +10,7 @@ from acceptance.checks.probing import discovered
 from acceptance.evidence import Evidence, Exchange, OwnCheck, ProbeEnded, Selection
 from acceptance.findings import Finding, Outcome, Status, Verdict, Waived, Word
 from acceptance.journal import EVIDENCE
+from acceptance.nightly.briefing import briefing_of
 from acceptance.nightly.profile import NIGHTLY, clauses_for
 from acceptance.nightly.rulings import rule, word_for
 from acceptance.reporting.stored import CONTRACT
@@ -28,7 +29,9 @@ def decide(contract: Contract, evidence: Evidence) -> Verdict:
     moments = [ended.at for ended in evidence.every(ProbeEnded)] + [e.started for e in evidence.every(Exchange)]
     return Verdict(
         provider=contract.provider_name,
-        simulated=discovered(evidence).simulated or contract.provider.simulator is not None,
+        simulated=discovered(evidence).simulated
+        or briefing_of(evidence).simulated
+        or contract.provider.simulator is not None,
         verdict=word_for(findings) if header.profile == NIGHTLY else _word([finding.status for finding in findings]),
         clauses=tuple(findings),
         spent=evidence.spent,

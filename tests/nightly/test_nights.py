@@ -78,6 +78,7 @@ def test_an_outage_is_a_breach_with_a_folder(host):
     host.become()
     dying = host.night(between=lambda clause: clause.id == "endpoint.available" and host.become("down"))
     assert dying.verdict.finding("endpoint.available").measured == "went down"
+    assert host.night().verdict.simulated  # though it is down, and cannot say so
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         host.url = f"http://127.0.0.1:{closed.getsockname()[1]}/v1"
