@@ -83,10 +83,7 @@ def plot(
             canvas.mark("path", d=path, fill="none", stroke=colour, stroke_width=1.8, stroke_linejoin="round")
         if one.style != "line":
             canvas.dots(list(filter(None, placed)), colour, *((6, 1) if len(placed) <= 80 else (3, 0.7)))
-    for rule in rules:
-        if rule.axis == "y":
-            canvas.line(left, up(rule.value), _RIGHT, up(rule.value), rule.colour, stroke_dasharray="4 3")
-            canvas.text(left + 4, up(rule.value) - 4, rule.label, "start", rule.colour)
+    _level(canvas, up, [rule for rule in rules if rule.axis == "y"], left)
     _upright(canvas, along, [rule for rule in rules if rule.axis == "x"], top, bottom)
     return Chart(title, canvas.svg(title, height), caption)
 
@@ -190,6 +187,17 @@ class _Rows:
     def chart(self, title: str, caption: str) -> Chart:
         _upright(self.canvas, self.along, self._rules, self._top, self._bottom)
         return Chart(title, self.canvas.svg(title, self._height), caption)
+
+
+def _level(canvas: Canvas, up: Scale, rules: Sequence[Rule], left: float) -> None:
+    """A label goes under its line if there is no room above."""
+    taken = -math.inf
+    for rule in sorted(rules, key=lambda rule: -rule.value):
+        y = up(rule.value)
+        baseline = y - 4 if y - 16 >= taken else max(y, taken) + 12
+        canvas.line(left, y, _RIGHT, y, rule.colour, stroke_dasharray="4 3")
+        canvas.text(left + 4, baseline, rule.label, "start", rule.colour)
+        taken = max(y, baseline)
 
 
 def _upright(canvas: Canvas, along: Scale, rules: Sequence[Rule], top: float, bottom: float) -> None:

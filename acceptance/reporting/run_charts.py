@@ -160,10 +160,7 @@ def _bounds(run: StoredRun, name: str, workload: Workload) -> Iterator[Chart]:
             label = target.id.replace(SPEED, "1/speed")
             rows.append(Range(label, value, low, high, _STATUS_COLOURS.get(finding.status, charts.ORANGE)))
     if rows:
-        caption = (
-            f"Each bound holds with {percent(run.contract.confidence)} confidence. A pass needs the whole bar to the "
-            "left of the target."
-        )
+        caption = f"Of this run's requests. Each bound holds with {percent(run.contract.confidence)} confidence."
         caption += " A dotted end has no bound." if any(None in (row.low, row.high) for row in rows) else ""
         axis, rules = Axis("Share of the target time", show=percent), [Rule(1, "target")]
         yield charts.ranges(f"Percentiles and their bounds: {name}", axis, rows, rules, caption)

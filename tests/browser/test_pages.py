@@ -116,7 +116,8 @@ def test_errors_and_requests_would_be_noticed(browser, tmp_path):
 
 
 @pytest.mark.parametrize("inches", [(8.27, 11.69), (8.5, 11)], ids=["A4", "Letter"])
-def test_an_annex_of_32_clauses_is_the_first_printed_page(browser, faulty, tmp_path, inches):
+@pytest.mark.parametrize("clauses", [28, 32])
+def test_the_annex_is_the_first_printed_page(browser, faulty, tmp_path, inches, clauses):
     row = {
         "status": "pass",
         "promise": "The first token comes in time, cold at 0.2 requests a second",
@@ -124,7 +125,7 @@ def test_an_annex_of_32_clauses_is_the_first_printed_page(browser, faulty, tmp_p
         "measured": "12,345 ms",
         "confidence": 0.95,
     }
-    more = {f"latency.first-read.ttft.p{99 - n}": row for n in range(32 - len(faulty.verdict.clauses))}
+    more = {f"latency.first-read.ttft.p{99 - n}": row for n in range(clauses - len(faulty.verdict.clauses))}
     browser.open(edited(faulty, tmp_path, more).folder / "report.html")
     first, *rest = browser.printed(inches)
     assert first.count("Signature") == 2

@@ -4,11 +4,13 @@
 # Exit status: 1 if the fault shows, 0 if it does not, 2 if the script cannot tell.
 set -eu
 export LC_ALL=C
+command -v curl >/dev/null || { echo 'Install curl first.' >&2; exit 2; }
 {% if base_url %}
 base_url={{ base_url }}
 base_url=${1:-$base_url}
 {% else %}
-base_url=${1:?Give the base URL of a running simulator.}
+[ $# -gt 0 ] || { echo 'Give the base URL of a running simulator.' >&2; exit 2; }
+base_url=$1
 {% endif %}
 streamed={{ streamed }}
 unstreamed={{ unstreamed }}
@@ -27,6 +29,7 @@ printf '%s%s\n' {{ opening }} "$value" >>"$headers"; printf '%s\n' "$value" >>"$
 {% endfor %}
 {% block headers %}{% endblock %}
 
+# Whatever the host sends is shown without keys or control characters.
 hide() { awk 'NR == FNR { if ($0) keys[$0]; next } { for (key in keys) { for (safe = ""; at = index($0, key); $0 = substr($0, at + length(key)))
     safe = safe substr($0, 1, at - 1) "[key]"; $0 = safe $0 } print }' "$secrets" -; }
 tell() { printf '%s\n' "$*" | hide | tr -cd '\n -~' | awk -v most=3000 'most > 0 { print substr($0, 1, most); most -= length + 1 }'; }
@@ -46,6 +49,7 @@ ask() { # MESSAGES [FIELDS]; uses $mode, $limit and $effort, and sets $status
     [ "$status" = 200 ] || tell "$(head -c 9000 "$work/reply")"
 }
 answered() { ask "$@"; [ "$status" = 200 ] || unclear 'the request was not answered.'; }
+# These read the last reply, streamed or not.
 has() { grep -qE "$1" "$work/reply"; }
 count() { grep -oE "\"($1)\": *[0-9]{1,12}" "$work/reply" | awk -F: '$2 > most { most = $2 } END { print most + 0 }'; }
 text() { grep -oE "\"($1)\": *\"([^\"\\\\]|\\\\.)*\"" "$work/reply" | sed 's/^[^:]*: *"//; s/"$//' | tr -d '\n'; }
