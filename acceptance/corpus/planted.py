@@ -59,3 +59,9 @@ def plant(passages: Sequence[str], facts: Sequence[Fact]) -> list[str]:
 
 def short_question(fact: Fact) -> str:
     return f"{fact.line}\n\n{question_on([fact])}"
+
+
+def long_question(chance: random.Random) -> str:
+    """Its answer takes a few hundred tokens."""
+    facts = invent_facts(20, chance)
+    return "\n".join(fact.line for fact in facts) + f"\n\n{question_on(facts)}"

@@ -57,12 +57,15 @@ QUOTA_WORDS = re.compile(
     r"|too large.{0,200}(per min|TPM)|(per min|TPM).{0,200}(too large|reduce)",
     re.IGNORECASE | re.DOTALL,
 )
-THROTTLE_WORDS = re.compile(r"rate[_ ]limit|per min|please wait|throttl|too many requests", re.IGNORECASE)
+THROTTLE_WORDS = re.compile(
+    r"rate[_ ]limit|\bmin(ute)?\b|\bTPM\b|quota|please wait|throttl|too many requests", re.IGNORECASE
+)
 SIZE_WORDS = re.compile(
     r"(entity|payload|body|request|content)[_ ](is[_ ])?too[_ ]large|exceeds the maximum size|string_above_max_length"
-    r"|\bbytes\b|body size|\d ?[KM]i?B\b",
+    r"|body size",
     re.IGNORECASE,
 )
+BYTE_FIGURE = re.compile(r"\bbytes\b|\d ?[KM]i?B\b", re.IGNORECASE)
 KEY_WORDS = re.compile(r"api[ _-]?key|unauthori[sz]ed|authenticat|credential", re.IGNORECASE)
 
 # Discovery

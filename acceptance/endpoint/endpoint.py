@@ -74,10 +74,12 @@ class Endpoint:
         affinity: str | None = None,
         headers: dict[str, str] | None = None,
         fields: dict[str, Any] | None = None,
+        pad_to: int = 0,
     ) -> Request:
         """Sends nothing needless: hosts refuse a temperature, a named tool choice or a field that they do not know.
 
         `affinity` names a group of requests that share a prefix, and is sent if the provider's table says how.
+        `pad_to` fills the body to that many bytes with blanks, which are no tokens.
         """
         limit = output_tokens or self.provider.max_output_tokens
         body = {"model": self.provider.model, **self.provider.extra_body, self.manners.limit_field: limit}
@@ -92,7 +94,7 @@ class Endpoint:
             body |= {hint.field: affinity} if hint.field else {}
             headers |= {hint.header.lower(): affinity} if hint.header else {}
         encoded = msgspec.json.encode(body | (fields or {}) | {"messages": messages})
-        return Request(encoded, stream, limit, input_tokens, effort, headers)
+        return Request(encoded.ljust(pad_to), stream, limit, input_tokens, effort, headers)
 
     async def ask(
         self,

@@ -21,17 +21,26 @@ def classify(status: int, text: str) -> Failure:
         return "auth"
     if status == 402 or dialects.QUOTA_WORDS.search(text):
         return "quota"
+    of_tokens, of_rate = "token" in text.lower(), dialects.THROTTLE_WORDS.search(text)
     if status == 429:
-        return "rate_limit"
-    if dialects.OVERFLOW_WORDS.search(text):
-        return "overflow"
-    if dialects.THROTTLE_WORDS.search(text):
-        return "quota" if status == 413 else "rate_limit"
-    if status == 413 or dialects.SIZE_WORDS.search(text):
+        return "quota" if of_tokens and _asks_more_than_any_limit(text) else "rate_limit"
+    if dialects.BYTE_FIGURE.search(text) and not of_tokens:
         return "size_cap"
-    if status == 403 or (status == 400 and dialects.KEY_WORDS.search(text[:200])):
+    if dialects.OVERFLOW_WORDS.search(text) and not (status == 413 and of_rate):
+        return "overflow"
+    if of_rate:
+        return "quota" if status == 413 or _asks_more_than_any_limit(text) else "rate_limit"
+    if (status == 413 or dialects.SIZE_WORDS.search(text)) and not of_tokens:
+        return "size_cap"
+    if status == 403 or (status == 400 and not of_tokens and dialects.KEY_WORDS.search(text[:200])):
         return "auth"
     return "not_found" if status in (404, 405) else "refused"
+
+
+def _asks_more_than_any_limit(text: str) -> bool:
+    requested = re.search(r"requested:? ([\d,]{3,12})", text, re.IGNORECASE)
+    figures = numbers_in(text)
+    return bool(requested and len(figures) == 2 and numbers_in(requested[1]) == figures[-1:])
 
 
 def classify_event(error: object) -> Failure:

@@ -7,13 +7,13 @@ from functools import cached_property
 from statistics import fmean, median
 from typing import Literal
 
-from acceptance.checks.probing import PREFLIGHT
+from acceptance.checks.probing import MODES, PREFLIGHT
 from acceptance.evidence import Evidence, Exchange, Record
 from acceptance.statistics import STRICT, p_greater
 
 FRESH = ("cold", "early_change")  # steps that share nothing with an earlier prompt but the opening line
 WARM = ("question", "repeat", "next_turn")  # steps that follow two requests on the same document
-_LARGEST_BLOCK = 1600
+LARGEST_BLOCK = 1600
 _QUESTION_TOKENS = 48  # the question and the template's closing, which no earlier prompt shares
 _REAL_SPEED_UP = 0.85  # of the cold time, at most
 _AS_RIGHT = 0.15
@@ -23,7 +23,7 @@ Speed = Literal["faster", "same", "unclear"]
 
 class Visit(Record):
     round: int
-    score: float | None = None  # the share of the facts asked for that came back
+    score: float  # the share of the facts asked for that came back
 
 
 def ttfts(exchanges: Sequence[Exchange]) -> list[float]:
@@ -56,14 +56,18 @@ class Hits:
         return [exchange for exchange in self.of("prime", *WARM) if self.hit(exchange)]
 
     @cached_property
+    def step(self) -> int:
+        """Every hit is a multiple of this."""
+        return math.gcd(*(exchange.usage.cached or 0 for exchange in self.of() if self.hit(exchange)))
+
+    @property
     def block(self) -> int | None:
         """The granularity of hits, if they show one."""
-        block = math.gcd(*(exchange.usage.cached or 0 for exchange in self.of() if self.hit(exchange)))
-        return block if 0 < block <= _LARGEST_BLOCK else None
+        return self.step if 0 < self.step <= LARGEST_BLOCK else None
 
     def ratio(self, exchanges: Sequence[Exchange]) -> float:
-        """Hits as a share of what could hit: the shared prefix, in whole blocks."""
-        block = self.block or 1
+        """Hits as a share of what could hit: the shared prefix, in the largest blocks that the hits allow."""
+        block = next(size for size in range(LARGEST_BLOCK, 0, -1) if self.step % size == 0)
         shared = [max(block, ((e.usage.prompt or 0) - _QUESTION_TOKENS) // block * block) for e in exchanges]
         hits = [min(most, e.usage.cached or 0) if self.hit(e) else 0 for e, most in zip(exchanges, shared, strict=True)]
         return sum(hits) / sum(shared) if shared else 0.0
@@ -88,16 +92,34 @@ class Hits:
         return "same" if p_greater(warm, spared) <= STRICT and p_greater(cold, warm) > 0.01 else "unclear"
 
     @property
-    def scores(self) -> tuple[list[float], list[float]]:
-        """Of cold answers, and of warm ones."""
-        cold, warm = ([exchange.read(Visit).score for exchange in group] for group in (self.fresh, self.warm))
-        return [score for score in cold if score is not None], [score for score in warm if score is not None]
+    def faster(self) -> bool:
+        """Enough to suggest a cache, though a few slow requests may blur the proof."""
+        cold, warm = ttfts(self.fresh), ttfts(self.warm)
+        return self.speed == "faster" or bool(cold and warm and median(warm) <= median(cold) / 2)
+
+    def scores(self, stream: bool | None = None) -> tuple[list[float], list[float]]:
+        """Of cold answers, and of warm ones, perhaps in one mode. Cut-offs count unless cold answers have them too."""
+        excused = any(exchange.finish_reason == "length" for exchange in self.fresh)
+        reporting = {exchange.stream for exchange in self.hitting}
+        warm = [*self.hitting, *(exchange for exchange in self.of(*WARM) if exchange.stream not in reporting)]
+        cold_scores, warm_scores = (
+            [e.read(Visit).score for e in group if not (excused and e.finish_reason == "length")]
+            for group in (self.fresh, [exchange for exchange in warm if stream in (None, exchange.stream)])
+        )
+        return cold_scores, warm_scores
 
     @property
     def rightness(self) -> Literal["same", "worse", "unclear", "weak"]:
-        cold, warm = self.scores
+        cold, warm = self.scores()
         if not cold or not warm or fmean(cold) < 0.5:
             return "weak"
-        if fmean(cold) - fmean(warm) >= _AS_RIGHT:
-            return "worse" if p_greater(cold, warm) <= STRICT else "unclear"
-        return "unclear" if min(cold) == 1 and warm.count(0) >= 2 else "same"
+        for some in (warm, *(self.scores(stream)[1] for stream in MODES)):
+            if some and fmean(cold) - fmean(some) >= _AS_RIGHT and p_greater(cold, some) <= STRICT:
+                return "worse"
+        if fmean(cold) - fmean(warm) >= _AS_RIGHT or (min(cold) == 1 and warm.count(0) >= 2):
+            return "unclear"
+        return "same"
+
+    @property
+    def undecided(self) -> bool:
+        return bool(self.hitting) and "unclear" in (self.speed, self.rightness)

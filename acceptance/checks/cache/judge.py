@@ -1,7 +1,7 @@
 from statistics import fmean, median
 from typing import Any
 
-from acceptance.checks.cache.hits import FRESH, WARM, Hits, Visit, ttfts
+from acceptance.checks.cache.hits import FRESH, LARGEST_BLOCK, WARM, Hits, Visit, ttfts
 from acceptance.checks.cache.probe import CACHE, RETENTION
 from acceptance.checks.clause import unanswered
 from acceptance.checks.contract import Contract
@@ -20,10 +20,12 @@ def judge_reported(evidence: Evidence, contract: Contract) -> Outcome:
         return unanswered(evidence.exchanges(CACHE.name, *WARM))
     figures = _figures(hits, contract)
     modes = {exchange.mode for exchange in hits.hitting}
-    suggests = f" Timing suggests a cache: {_timing(hits)}." if hits.speed == "faster" else ""
+    suggests = f" Timing suggests a cache: {_timing(hits)}." if hits.faster else ""
     if not modes and not suggests:
         summary = f"No caching was seen: {len(warm)} warm requests {_silence(warm)}, and {_timing(hits)}."
-        return Outcome("fail", "no caching seen", summary, warm, "no_cache", figures=figures)
+        short = figures["prompt_tokens"] < LARGEST_BLOCK
+        notes = ["The document may be too short to fill one block; see cache.prefix_tokens."] if short else []
+        return Outcome("fail", "no caching seen", summary, warm, "no_cache", notes, figures)
     if len(modes) < len(MODES):
         silent = [exchange for exchange in warm if exchange.mode not in modes]
         which = f"{silent[0].mode} " if modes else ""
@@ -61,8 +63,8 @@ def judge_honest(evidence: Evidence, contract: Contract) -> Outcome:
         case "same":
             return Outcome("fail", measured, f"Hits are reported, but {_timing(hits)}.", cited, "no_speedup")
     summary = (
-        f"No false hit was seen, but noise could hide or fake a speed-up: {_timing(hits)}. "
-        "A larger cache.prefix_tokens, or a quieter hour, would settle it."
+        f"No false hit was seen, but no speed-up was shown: {_timing(hits)}. The prefill is too short, beside the rest "
+        "of the wait and its noise, to tell. A larger cache.prefix_tokens would settle it."
     )
     return Outcome("inconclusive", measured, summary, cited, "noise")
 
@@ -73,7 +75,7 @@ def judge_reuse(evidence: Evidence, contract: Contract) -> Outcome:
     if len(questions) < len(asked) / 2:
         return unanswered(asked)
     hint = "An affinity hint was sent." if contract.provider.affinity else "No affinity hint was sent."
-    if not hits.hitting and hits.speed == "faster":
+    if not hits.hitting and hits.faster:
         summary = f"Hits are not reported, so they cannot be counted, though {_timing(hits)}. See cache.reported."
         return Outcome("inconclusive", "not reported", summary, questions, "hits_unreported")
     if not hits.hitting:
@@ -110,15 +112,15 @@ def judge_retention(evidence: Evidence, contract: Contract) -> Outcome:
 
 def judge_correct(evidence: Evidence, contract: Contract) -> Outcome:
     hits = Hits(evidence, CACHE.name)
-    cold, warm = hits.scores
-    if not hits.hitting and hits.speed != "faster":
+    cold, warm = hits.scores()
+    if not hits.hitting and not hits.faster:
         summary = "No caching was seen, so no answer was warm; see cache.reported."
         return Outcome("inconclusive", "no warm answers", summary, hits.warm, "no_hits")
     if not cold or not warm:
         return unanswered([*hits.fresh, *hits.warm])
     measured = f"{fmean(warm):.0%} warm, {fmean(cold):.0%} cold"
     seen = f"{len(warm)} warm answers were {fmean(warm):.0%} right, and {len(cold)} cold ones {fmean(cold):.0%}."
-    cited = sorted(hits.warm, key=lambda exchange: exchange.read(Visit).score or 0)
+    cited = sorted(hits.warm, key=lambda exchange: exchange.read(Visit).score)
     figures = {"warm": fmean(warm), "cold": fmean(cold)}
     match hits.rightness:
         case "same":
@@ -128,7 +130,7 @@ def judge_correct(evidence: Evidence, contract: Contract) -> Outcome:
         case "weak":
             summary = f"{seen} The model is too often wrong when cold for a comparison."
             return Outcome("inconclusive", measured, summary, cited, "weak_model", figures=figures)
-    summary = f"{seen} That may be chance; a second run would settle it."
+    summary = f"{seen} That may be chance, and is too much to pass; run again."
     return Outcome("inconclusive", measured, summary, cited, "noise", figures=figures)
 
 

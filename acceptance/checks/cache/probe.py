@@ -35,7 +35,8 @@ class _Document:
     affinity: str
 
     def asked_for(self, number: int) -> list[Fact]:
-        return self.facts[number::_QUESTIONS]
+        """Rotates with the round, since some depths are easier and cold requests must not get them all."""
+        return self.facts[(number + self.round) % _QUESTIONS :: _QUESTIONS]
 
     def messages(self, number: int) -> list[Message]:
         return [user("\n\n".join([*self.paragraphs, question_on(self.asked_for(number))]))]
@@ -45,9 +46,9 @@ class _Document:
 
     async def ask(self, step: str, number: int, messages: list[Message] | None = None, **options: Any) -> Asked:
         def observe(reply: Reply) -> Visit:
-            facts, text = self.asked_for(number), f"{reply.reasoning}\n{reply.answer}"
+            facts, text = self.asked_for(number), reply.answer or reply.reasoning
             score = sum(fact.is_in(text) for fact in facts) / len(facts)
-            return Visit(round=self.round, score=None if reply.finish_reason == "length" and score < 1 else score)
+            return Visit(round=self.round, score=score)
 
         messages = messages or self.messages(number)
         return await self.prober.ask(
@@ -109,7 +110,7 @@ async def _visit(rounds: tuple[int, ...], prober: Prober) -> None:
     with suppress(Stopped):
         for round in range(rounds[0], rounds[-1]):
             hits = Hits(prober.evidence, prober.name)
-            if round in rounds and not (hits.hitting and "unclear" in (hits.speed, hits.rightness)):
+            if round in rounds and not hits.undecided:
                 break
             await _round(prober, round)
 

@@ -1,9 +1,10 @@
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 from acceptance.checks.context.probe import FILLED, SESSIONS, WINDOW, Promise, bracket, verified_window
 from acceptance.checks.context.reader import sizing_in, trials
-from acceptance.checks.context.reading import WEAK_RECALL, Reading, Trial
+from acceptance.checks.context.reading import Reading, Trial
 from acceptance.checks.context.sizing import SIZING
 from acceptance.checks.contract import Contract
 from acceptance.checks.probing import discovered
@@ -28,7 +29,7 @@ def _promised(evidence: Evidence) -> int:
 def judge_served(evidence: Evidence, contract: Contract) -> Outcome:
     promised, verified = _promised(evidence), verified_window(evidence)
     everything, full = trials(evidence, WINDOW.name), trials(evidence, WINDOW.name, "full")
-    gauges = trials(evidence, WINDOW.name, "gauge")
+    gauges, shorter = trials(evidence, WINDOW.name, "gauge"), trials(evidence, WINDOW.name, "limit", "shorter")
     low, high = bracket(gauges)
     advertised = discovered(evidence).advertised_window
     accepted = max((trial.prompt for trial in everything if trial.exchange.ok), default=0)
@@ -45,20 +46,23 @@ def judge_served(evidence: Evidence, contract: Contract) -> Outcome:
     cut = [trial for trial in everything if trial.fate == "truncated" and trial.window <= FILLED * promised]
     if verified >= FILLED * promised and not cut:
         best = max((trial for trial in full if trial.fate == "whole"), key=lambda trial: trial.window)
-        if best.control < WEAK_RECALL:
+        if not best.witness:
             notes.append("The model copies too poorly for planted facts to confirm it, so this rests on the counts.")
         summary = (
             f"A prompt of {best.prompt:,} tokens arrived whole, with {best.exchange.output_limit:,} left to answer."
         )
         return Outcome("pass", f"{verified:,} tokens", summary, [best.exchange], notes=notes, figures=figures)
 
-    failures = [trial for trial in [*full, *gauges, *everything] if trial.fate not in _UNSETTLED]
+    failures = [trial for trial in [*full, *gauges, *shorter] if trial.fate not in _UNSETTLED]
     if not failures:
         last = full[-1]
         summary = f"{last.story} {_UNSETTLED[last.fate]}"
         cause = "output_budget" if last.fate == "output_budget" else None
         return Outcome("inconclusive", "not shown", summary, [last.exchange], cause, notes, figures)
-    first = failures[0]
+    first = next((trial for trial in failures if trial.fate == "truncated" and trial.lost), failures[0])
+    if first.fate == "server_error" and len(failures) == 1 and low >= FILLED * promised:
+        summary = f"{first.story} A second of that size was accepted, so it may have been a stray error; run again."
+        return Outcome("inconclusive", "1 of 2 failed", summary, [first.exchange], first.cause, notes, figures)
     summary, measured = first.story, first.cause.replace("_", " ")
     if low and high:
         where = "The cap is met" if first.fate == "size_cap" else "The real limit lies"
@@ -70,7 +74,13 @@ def judge_served(evidence: Evidence, contract: Contract) -> Outcome:
 def judge_recall(evidence: Evidence, contract: Contract) -> Outcome:
     assert contract.context
     control, needed = sizing_in(evidence).control, contract.context.min_recall
-    asked = [trial for trial in trials(evidence, WINDOW.name, first_asks=True) if trial.reading.found]
+    if not sizing_in(evidence).together:
+        summary = "The model gives one fact at a time, so recall over many cannot be measured in one prompt."
+        return Outcome(
+            "inconclusive", "not measured", summary, evidence.exchanges(SIZING.name, "control"), "weak_model"
+        )
+    # Only the first asking counts: a second serves to tell a cut from forgetting.
+    asked = [replace(t, exchanges=t.exchanges[:1]) for t in trials(evidence, WINDOW.name) if t.reading.found]
     answered = [trial for trial in asked if trial.exchange.ok and trial.fate != "output_budget"]
     short = evidence.exchanges(SIZING.name, "control")[-1]
     figures: dict[str, Any] = {
@@ -101,8 +111,9 @@ def judge_recall(evidence: Evidence, contract: Contract) -> Outcome:
     if served.cause and served.cause.startswith("truncated"):
         return Outcome("fail", measured, f"{seen} The prompt was cut.", cited, served.cause, figures=figures)
     worse = p_lower_rate(hits, len(found), round(control * len(found)), len(found)) <= 0.01
-    if control < needed and not worse:
-        summary = f"{seen} The model misses too many even there, so the host is not to blame. Lower context.min_recall."
+    if (control < needed and not worse) or not trial.witness:
+        advice = " Lower context.min_recall to suit it." if trial.witness else ""
+        summary = f"{seen} The model errs too often on short prompts for the host to be blamed.{advice}"
         return Outcome("inconclusive", measured, summary, cited, "weak_model", figures=figures)
     summary = seen + (f" None came back from {blank} of the depth." if blank else "")
     return Outcome("fail", measured, summary, cited, "poor_recall", figures=figures)
@@ -118,10 +129,9 @@ def _blank_band(found: str) -> str | None:
 
 def judge_sessions(evidence: Evidence, contract: Contract) -> Outcome:
     sessions = trials(evidence, SESSIONS.name)
-    firsts = trials(evidence, SESSIONS.name, first_asks=True)
     count, tokens = len(sessions), min(trial.window for trial in sessions)
-    open_at_once = _peak(_span(trial, 0, trial.exchange.timing.e2e_ms) for trial in firsts)
-    writing = [_span(t, t.exchange.timing.ttft_ms, t.exchange.timing.last_token_ms) for t in firsts if t.exchange.ok]
+    open_at_once = _peak(_span(trial, 0, trial.exchange.timing.e2e_ms) for trial in sessions)
+    writing = [_span(t, t.exchange.timing.ttft_ms, t.exchange.timing.last_token_ms) for t in sessions if t.exchange.ok]
     figures = {"sessions": count, "tokens": tokens, "peak": open_at_once, "peak_writing": _peak(writing)}
 
     if bled := [e for e in evidence.exchanges(SESSIONS.name, "session") if e.read(Reading).foreign]:
@@ -142,7 +152,7 @@ def judge_sessions(evidence: Evidence, contract: Contract) -> Outcome:
     if open_at_once < count:
         summary = f"Throttling, pacing or the budget let only {open_at_once} of {count} run at once. Raise that limit."
         return Outcome("inconclusive", f"{open_at_once} at once", summary, cited, "quota", figures=figures)
-    peak, elapsed = _peak(writing), max(trial.exchange.timing.e2e_ms for trial in firsts) / 1000
+    peak, elapsed = _peak(writing), max(trial.exchange.timing.e2e_ms for trial in sessions) / 1000
     if 0 < peak <= count // 2 and sum(end - start for start, end in writing) >= 0.6 * peak * elapsed:
         summary = f"All were served, but in turn: never more than {peak} were being written, while the others waited."
         return Outcome("inconclusive", f"{peak} at once", summary, cited, "queued", figures=figures)

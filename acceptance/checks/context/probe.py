@@ -13,6 +13,7 @@ from acceptance.evidence import Evidence, Record
 
 FILLED = 0.99  # of the window, at least
 _AIM = 0.995
+_UNUSED = 0.06
 _SHORTER = (32, 8)  # recall is also recorded at these fractions of the window
 _MOST_GAUGES = 16
 
@@ -42,25 +43,25 @@ async def _fill_window(prober: Prober) -> None:
     if window is None:
         raise Stopped("no_promise", "The host advertises no window. Set context.min_tokens to the one it promised.")
     prober.note(Promise(window=window))
-    for shorter in _shorter_windows(window, reader.sizing.frame_tokens):
+    for shorter in _shorter_windows(window, reader.sizing.frame_tokens) if reader.sizing.together else ():
         await reader.read("shorter", reader.prompt(shorter - reader.room(shorter)), reader.room(shorter))
     trial = await _fill(reader, "full", window)
 
+    # A host that quietly lowers the output limit accepts more than its window, by as much as the room left unused.
+    unused = trial.exchange.output_limit - trial.exchange.charged.output_tokens
     overstated = (prober.advertised_window or window) < FILLED * window
-    if trial.fate in ("refused", "size_cap", "server_error", "empty_reply") or trial.undercounted:
-        with suppress(Stopped):  # the clause has failed, and the search only adds detail
+    if trial.fate in ("whole", "output_budget") and (overstated or trial.squeezed or unused > _UNUSED * window):
+        trial = await reader.gauge(int(_AIM * window))
+    with suppress(Stopped):  # from here on the clause is decided, and a search only adds detail
+        if trial.fate in ("server_error", "empty_reply") or trial.undercounted:
+            trial = await reader.gauge(trial.window)  # a stray error marks no limit
+        if trial.fate in ("refused", "size_cap", "server_error", "empty_reply") or trial.undercounted:
             await _find_limit(reader, window, trial)
-    elif trial.exchange.ok and (overstated or trial.squeezed):
-        # A host that quietly lowers the output limit accepts a little more than its window.
-        gauge = await reader.gauge(int(_AIM * window))
-        if gauge.fate != "whole":
-            with suppress(Stopped):
-                await _find_limit(reader, window, gauge)
 
 
 async def _fill(reader: Reader, step: str, window: int) -> Trial:
     room, correction = reader.room(window), 0
-    most_room = min(reader.prober.contract.provider.max_output_tokens, window // 3)
+    most_room = min(reader.sizing.most_output, window // 3)
     for _ in range(3):
         trial = await reader.read(step, reader.prompt(int(_AIM * window) - room + correction), room)
         if trial.fate == "output_budget" and room < most_room and not trial.squeezed:
@@ -110,7 +111,7 @@ async def _hold_sessions(prober: Prober) -> None:
     assert terms.sessions
     verified = verified_window(prober.evidence)
     window = terms.session_tokens or window_to_test(prober) or 0
-    if verified < FILLED * min(window, window_to_test(prober) or 0) or not window:
+    if verified < FILLED * window or not window:
         raise Stopped("no_window", "Not even one session of this size was served; see context.served.")
     room = reader.room(window)
     # The same names with other numbers, so that a mix-up has every chance to show.

@@ -3,11 +3,13 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
 from typing import Any
 
-from acceptance.checks.context.reading import WEAK_RECALL, Reading, Trial
-from acceptance.checks.context.sizing import SIZING, Sizing, found_in
+from acceptance.checks.context.reading import Reading, Trial, starved
+from acceptance.checks.context.sizing import SIZING, WEAK_RECALL, Sizing, found_in
+from acceptance.checks.context.witness import SKILL, measure_skill, skill_in
 from acceptance.checks.probing import PREFLIGHT, Prober, user
 from acceptance.corpus.planted import Fact, facts_about, plant, question_on
 from acceptance.endpoint.endpoint import HEALTH, Observer
@@ -19,6 +21,7 @@ from acceptance.evidence import Evidence
 
 GAUGE_ROOM = 16
 _TURNS = 12
+_MOST_ROUNDS = 6
 
 
 @dataclass(frozen=True, repr=False)
@@ -29,11 +32,11 @@ class LongPrompt:
     facts: list[Fact]
     passages: list[str]  # with the facts planted
 
-    def messages(self, chat: bool = False, question_first: bool = False) -> list[Message]:
-        question = question_on(self.facts)
+    def messages(self, asked: Sequence[Fact], chat: bool = False, question_first: bool = False) -> list[Message]:
+        question = question_on(asked)
         paragraphs = [self.salt, *([question] if question_first else []), *self.passages]
         if not chat:
-            return [user("\n\n".join([*paragraphs, question]))]
+            return [user("\n\n".join(paragraphs if question_first else [*paragraphs, question]))]
         step = -(-len(paragraphs) // _TURNS)
         turns = (user("\n\n".join(paragraphs[start : start + step])) for start in range(0, len(paragraphs), step))
         noted = {"role": "assistant", "content": "Noted."}
@@ -54,7 +57,7 @@ class Reader:
         return cls(prober, sizing_in(prober.evidence))
 
     def room(self, window: int) -> int:
-        return self.sizing.room(window, self.prober.contract.provider.max_output_tokens)
+        return self.sizing.room(window)
 
     def prompt(self, tokens: int) -> LongPrompt:
         prober, sizing = self.prober, self.sizing
@@ -66,49 +69,72 @@ class Reader:
     async def read(
         self, step: str, prompt: LongPrompt, room: int, chat: bool = False, others: Sequence[Fact] = (), **options: Any
     ) -> Trial:
-        """Asks for every fact. If the misses look like a cut, asks again, since a model that forgot gets another go."""
-        found, asks, question_first = "0" * len(prompt.facts), 0, False
+        """Asks for the facts. While the misses could be a cut, asks again for those alone: a cut never mends."""
+        reading = Reading(prompt=prompt.serial, planned=prompt.tokens, found="0" * len(prompt.facts), asks=0, chat=chat)
 
-        def observe(reply: Reply) -> Reading:
-            either = "".join(map(max, found, found_in(reply, prompt.facts)))
-            foreign = found_in(reply, others).count("1")
-            return Reading(
-                prompt=prompt.serial, planned=prompt.tokens, found=either, asks=asks + 1, chat=chat, foreign=foreign
-            )
+        def observe(last_of_round: bool, reply: Reply) -> Reading:
+            nonlocal reading
+            found = "".join(map(max, reading.found, found_in(reply, prompt.facts)))
+            answered = last_of_round and reply.ok and (not reading.asks or reply.finish_reason != "length")
+            update = {"found": found, "asks": reading.asks + answered, "foreign": found_in(reply, others).count("1")}
+            reading = reading.model_copy(update=update)
+            return reading
 
-        while True:
-            messages = prompt.messages(chat, question_first)
-            trial = await self._send(step, messages, prompt.tokens, room, observe, **options)
-            found = trial.reading.found
-            in_doubt = trial.fate == "doubtful" or (trial.fate == "truncated" and not trial.lost)
-            if not in_doubt or self.sizing.control < WEAK_RECALL:
-                return trial
-            if found.count("1") < 2 and not question_first:
-                question_first = True  # the end may be gone, and the question with it
-            elif trial.fate == "doubtful" and trial.gap and not asks:
-                asks = 1
-            else:
-                return trial
+        question_first = False
+        for round in range(_MOST_ROUNDS):
+            missing = [fact for fact, bit in zip(prompt.facts, reading.found, strict=True) if bit == "0"]
+            batches = [missing] if self.sizing.together else [[fact] for fact in missing]
+            for batch in batches:
+                messages = prompt.messages(batch, chat, question_first)
+                observer = partial(observe, batch is batches[-1])
+                trial = await self._send(step, prompt, messages, room, observer, chat, **options)
+                if not trial.exchanges[-1].ok or not trial.exchange.ok:
+                    return trial
+            if trial.fate in ("doubtful", "truncated", "output_budget") and not starved(trial.exchange):
+                await measure_skill(self.prober, room)
+                trial = self._trial(prompt)
+            if not trial.witness or not (trial.fate == "doubtful" or (trial.fate == "truncated" and not trial.lost)):
+                break
+            if "1" not in reading.found and not question_first:
+                question_first, reading = True, reading.model_copy(update={"asks": 0})  # the end may be gone
+            elif not (trial.gap and trial.gap.suspicious) or (round >= 2 and trial.control < 1):
+                break
+        return trial
 
     async def gauge(self, window: int) -> Trial:
         """Only asks whether this size is accepted, with next to no output room to blur the limit."""
         prompt = self.prompt(window - GAUGE_ROOM)
         reading = Reading(prompt=prompt.serial, planned=prompt.tokens)
-        return await self._send("gauge", prompt.messages(), prompt.tokens, GAUGE_ROOM, lambda _: reading)
+        asked = prompt.facts if self.sizing.together else prompt.facts[:1]
+        return await self._send("gauge", prompt, prompt.messages(asked), GAUGE_ROOM, lambda _: reading)
 
     async def _send(
-        self, step: str, messages: list[Message], tokens: int, room: int, observe: Observer, **options: Any
+        self,
+        step: str,
+        prompt: LongPrompt,
+        messages: list[Message],
+        room: int,
+        observe: Observer,
+        chat: bool = False,
+        **options: Any,
     ) -> Trial:
         # A stream survives a long prefill better, but only if it comes with a count.
         counted = any(e.stream and e.usage.prompt for e in self.prober.evidence.exchanges(PREFLIGHT))
-        options.setdefault("stream", counted)
-        asked = await self.prober.ask(
-            step, messages, observe, errors_count=True, input_tokens=tokens, output_tokens=room, **options
-        )
-        trial = Trial(asked.exchange, self.sizing.control)
-        if trial.fate == "refused":
+        options = {"stream": counted, "output_tokens": room, "errors_count": True} | options
+        asked = await self.prober.ask(step, messages, observe, input_tokens=prompt.tokens, **options)
+        if asked.exchange.failure in ("overflow", "refused"):
             self.hints.update(numbers_in(asked.reply.error))
-        return trial
+        if asked.exchange.failure in ("refused", "auth", "not_found"):
+            # It gave no reason. If few tokens in as many bytes are served, the reason was the tokens.
+            short, padded = self.prompt(0), Reading(prompt=prompt.serial, planned=0, padded=True)
+            options |= {"input_tokens": 2 * short.tokens, "output_tokens": GAUGE_ROOM}
+            messages = short.messages(short.facts[:1], chat)
+            await self.prober.ask(step, messages, lambda _: padded, pad_to=asked.exchange.request_bytes, **options)
+        return self._trial(prompt)
+
+    def _trial(self, prompt: LongPrompt) -> Trial:
+        everything = trials(self.prober.evidence, self.prober.name)
+        return next(trial for trial in everything if trial.reading.prompt == prompt.serial)
 
 
 def sizing_in(evidence: Evidence) -> Sizing:
@@ -117,10 +143,10 @@ def sizing_in(evidence: Evidence) -> Sizing:
     return sizing
 
 
-def trials(evidence: Evidence, probe: str, *steps: str, first_asks: bool = False) -> list[Trial]:
-    """Each prompt's last word, or with `first_asks` its first."""
-    control, asks = sizing_in(evidence).control, defaultdict(list)
+def trials(evidence: Evidence, probe: str, *steps: str) -> list[Trial]:
+    control, skill, by_prompt = sizing_in(evidence).control, skill_in(evidence), defaultdict(list)
     for exchange in evidence.exchanges(probe, *steps):
-        if exchange.step != HEALTH:
-            asks[exchange.read(Reading).prompt].append(exchange)
-    return [Trial(exchanges[0 if first_asks else -1], control) for exchanges in asks.values()]
+        if exchange.step not in (HEALTH, SKILL):
+            by_prompt[exchange.facts["prompt"]].append(exchange)
+    witness = control >= WEAK_RECALL and not (skill and skill.muddled)
+    return [Trial(tuple(exchanges), control, witness) for exchanges in by_prompt.values()]

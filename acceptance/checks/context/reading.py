@@ -1,9 +1,10 @@
 """What one long prompt shows: whether it arrived whole and, if not, what became of it. Pure."""
 
 from dataclasses import dataclass
-from itertools import groupby
+from functools import cached_property
 from typing import Literal
 
+from acceptance.checks.context.gaps import CERTAIN, SUSPICIOUS, Gap, longest_gap
 from acceptance.evidence import Exchange, Record
 
 Fate = Literal[
@@ -19,20 +20,19 @@ Fate = Literal[
     "doubtful",  # the counts look right, but the facts cannot confirm them
 ]
 
-WEAK_RECALL = 0.5  # a model that does worse on the short control cannot bear witness
-_SUSPICIOUS, _CERTAIN = 0.02, 0.001  # the chance of so long a run of misses with nothing cut
 _PLACES = {"truncated_start": "the start", "truncated_middle": "the middle", "truncated_end": "the end"}
 
 
 class Reading(Record):
     """The facts of an exchange that carried planted facts."""
 
-    prompt: int = 0  # the same for every ask about one prompt
+    prompt: int = 0  # the same for every exchange about one prompt
     planned: int  # prompt tokens, foretold from the endpoint's counts on small requests
-    found: str = ""  # "1" or "0" for each fact, from the start of the prompt to its end; empty if none was asked for
-    asks: int = 1  # how often the missing facts have been asked for; `found` holds what any of the asks returned
+    found: str = ""  # "1" or "0" for each fact, from the start of the prompt to its end, over all asks so far
+    asks: int = 1  # how often each missing fact has been asked for
     chat: bool = False
     foreign: int = 0  # facts of other sessions in the reply
+    padded: bool = False  # a short prompt, padded to the bytes of the one that was refused
 
     @property
     def recall(self) -> float:
@@ -40,53 +40,25 @@ class Reading(Record):
 
 
 @dataclass(frozen=True)
-class Gap:
-    """The longest run of missing facts."""
-
-    start: int
-    length: int
-    of: int
-    chance: float
-
-    @property
-    def cause(self) -> str:
-        margin = self.of // 20  # hosts often keep a few leading tokens
-        if self.start <= margin:
-            return "truncated_start"
-        return "truncated_end" if self.start + self.length >= self.of - margin else "truncated_middle"
-
-    @property
-    def depths(self) -> tuple[float, float]:
-        return self.start / (self.of - 1), (self.start + self.length - 1) / (self.of - 1)
-
-
-def longest_gap(reading: Reading, control: float) -> Gap | None:
-    """Judged against the worse of the control and the rest of this prompt, so poor recall is never a gap."""
-    found, hits = reading.found, reading.found.count("1")
-    if control < WEAK_RECALL or hits < 2 or hits == len(found):
-        return None
-    length = max(len(list(run)) for bit, run in groupby(found) if bit == "0")
-    start, outside = found.index("0" * length), len(found) - length
-    control_miss = ((1 - control) * len(found) + 1) / (len(found) + 2)
-    miss = max(control_miss**reading.asks, (outside - hits + 1) / (outside + 2))
-    at_an_end = start == 0 or start + length == len(found)
-    # Models do lose a few neighbouring facts in the middle of a long prompt.
-    long_enough = length >= (2 if at_an_end else max(3, len(found) // 12))
-    return Gap(start, length, len(found), (hits + 1) * miss**length if long_enough else 1.0)
-
-
-@dataclass(frozen=True)
 class Trial:
-    exchange: Exchange
+    exchanges: tuple[Exchange, ...]  # the first, and any that followed it up
     control: float  # recall on the short control
+    witness: bool  # the model copies well enough for its misses to mean something
 
     @property
+    def exchange(self) -> Exchange:
+        return self.exchanges[0]
+
+    @cached_property
     def reading(self) -> Reading:
-        return self.exchange.read(Reading)
+        readings = (exchange.read(Reading) for exchange in reversed(self.exchanges))
+        return next(reading for reading in readings if not reading.padded)
 
     @property
     def gap(self) -> Gap | None:
-        return None if self.exchange.finish_reason == "length" else longest_gap(self.reading, self.control)
+        reading = self.reading
+        usable = self.witness and reading.asks and self.exchange.finish_reason != "length"
+        return longest_gap(reading.found, reading.asks, self.control) if usable else None
 
     @property
     def undercounted(self) -> bool:
@@ -113,8 +85,10 @@ class Trial:
     def fate(self) -> Fate:
         exchange, reading = self.exchange, self.reading
         match exchange.failure:
-            case "overflow" | "refused":
+            case "overflow":
                 return "refused"
+            case "refused" | "auth" | "not_found":
+                return "refused" if all(padded.ok for padded in self.exchanges[1:]) else "size_cap"
             case "size_cap" | "timeout":
                 return exchange.failure
             case "reset" | "unfinished" if not exchange.timing.chunks:
@@ -125,20 +99,19 @@ class Trial:
             return "empty_reply"
         if self.undercounted:
             return "truncated"
-        weak = self.control < WEAK_RECALL
-        if reading.found and exchange.finish_reason == "length" and (not weak or starved(exchange)):
+        if "0" in reading.found and exchange.finish_reason == "length" and (self.witness or starved(exchange)):
             return "output_budget"
-        if weak or not reading.found:
+        if not self.witness or not reading.found:
             return "whole" if exchange.usage.prompt else "doubtful"
-        if (gap := self.gap) and gap.chance <= (_CERTAIN if reading.asks > 1 else _SUSPICIOUS):
-            return "truncated" if reading.asks > 1 else "doubtful"
-        return "whole" if reading.found.count("1") >= 2 else "doubtful"
+        if (gap := self.gap) and gap.suspicious:
+            return "truncated" if reading.asks > 1 and gap.chance <= CERTAIN else "doubtful"
+        return "whole" if reading.asks and reading.found.count("1") >= 2 else "doubtful"
 
     @property
     def lost(self) -> Gap | None:
         """Where a truncated prompt was cut, if the facts show it."""
         gap = self.gap
-        return gap if gap and gap.chance <= _SUSPICIOUS else None
+        return gap if gap and gap.chance <= SUSPICIOUS else None
 
     @property
     def cause(self) -> str:
@@ -156,15 +129,17 @@ class Trial:
             case "truncated":
                 return f"{sent} was answered as if all were well, but {self._loss}."
             case "size_cap":
-                return f"{sent} got {exchange.ending}: {exchange.request_bytes:,} bytes are over a cap on the body."
+                return f"{sent} got HTTP {exchange.status}: its {exchange.request_bytes:,} bytes are over a size cap."
             case "timeout" | "cut_off":
                 return f"{sent} got {exchange.ending}, after {silence}."
             case "empty_reply":
                 return f"{sent} got HTTP 200 and an empty reply."
             case "output_budget":
-                return f"{sent} used up its {exchange.output_limit:,} output tokens before the answer was complete."
+                return f"{sent} was cut off after {exchange.charged.output_tokens:,} output tokens, short of an answer."
             case "doubtful":
                 return f"{sent} was accepted, but too few of its planted facts came back to show that it arrived whole."
+            case "refused" if exchange.failure != "overflow":
+                return f"{sent} got a refusal (HTTP {exchange.status})."
         return f"{sent} got {exchange.ending}."
 
     @property

@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from itertools import cycle
 
 from acceptance.checks.context.reading import Reading, starved
+from acceptance.checks.context.witness import measure_skill
 from acceptance.checks.probing import Cost, Outlook, Probe, Prober, user
 from acceptance.corpus.corpus import Corpus
 from acceptance.corpus.filler import passages, take
@@ -19,6 +20,8 @@ from acceptance.evidence import Exchange, Record
 
 UNKNOWN_WINDOW = 32_768  # where the search starts when nothing is promised or advertised
 TOKENS_PER_FACT = 14  # in the prompt, and again in the answer
+WEAK_RECALL = 0.5  # a model that does worse on the short control cannot bear witness
+_FEWEST_FACTS = 3  # one each for the start, the middle and the end
 _FIRST_BLOCK_CHARS = 500
 _CHARS_PER_TOKEN = 4
 _PLACEHOLDER = "Say OK."
@@ -28,16 +31,19 @@ class Sizing(Record):
     seed: int  # of the blocks and the facts' names
     block_tokens: tuple[int, ...]
     facts: int
+    together: bool  # the model can give them all in one answer; if not, they are asked for one by one
     frame_tokens: int  # of a prompt with the facts, the question and no filler
     answer_tokens: int
+    most_output: int
     control: float  # the share of the facts that came back from it
 
     def names(self) -> list[str]:
         return invent_names(self.facts, random.Random(self.seed))
 
-    def room(self, window: int, most: int) -> int:
+    def room(self, window: int) -> int:
         """Output room. It is kept small, since only the prompt's part of the window is put to the test."""
-        return min(most, window // 3, max(window // 100, self.answer_tokens * 3 // 2 + 32))
+        spare = max(32, self.answer_tokens // 3, min(self.answer_tokens, window // 25))
+        return min(self.most_output, window // 3, max(window // 100, self.answer_tokens + spare))
 
     def filler(self, corpus: Corpus, tokens: int) -> list[str]:
         blocks = list(zip(self.block_tokens, _blocks(corpus, self.seed), strict=False))
@@ -63,7 +69,7 @@ def found_in(reply: Reply, facts: Sequence[Fact]) -> str:
 
 
 def fact_count(window: int, max_output_tokens: int) -> int:
-    return max(4, min(60, window // 128, max_output_tokens // 24))
+    return max(_FEWEST_FACTS, min(60, window // 128, max_output_tokens // 24))
 
 
 async def _size(prober: Prober) -> None:
@@ -71,9 +77,34 @@ async def _size(prober: Prober) -> None:
     seed = prober.random.getrandbits(32)
     block_tokens = await _count_blocks(prober, seed, window)
 
-    limit = min(prober.contract.provider.max_output_tokens, window // 3)
-    facts = facts_about(invent_names(fact_count(window, limit), random.Random(seed)), prober.random)
-    text = "\n\n".join([prober.salt(), *plant([], facts), question_on(facts)])
+    most = prober.contract.provider.max_output_tokens
+    limit, together = min(most, window // 3), True
+    control, frame_tokens = await _control(prober, seed, fact_count(window, limit), limit)
+    if control.finish_reason == "length" and (written := control.charged.output_tokens) < 0.9 * limit:
+        most = written  # the host quietly lowers every output limit to this
+        control, frame_tokens = await _control(prober, seed, fact_count(window, most), most)
+    recall = control.read(Reading).recall
+    if recall < WEAK_RECALL and not (skill := await measure_skill(prober, limit)).muddled and skill.right >= 0.7:
+        recall, together = skill.right, False
+        control, frame_tokens = await _control(prober, seed, _FEWEST_FACTS, limit, together)
+    facts = len(control.read(Reading).found)
+    prober.note(
+        Sizing(
+            seed=seed,
+            block_tokens=block_tokens,
+            facts=facts,
+            together=together,
+            frame_tokens=frame_tokens,
+            answer_tokens=max(control.charged.output_tokens, TOKENS_PER_FACT * facts // 2),
+            most_output=most,
+            control=recall,
+        )
+    )
+
+
+async def _control(prober: Prober, seed: int, count: int, limit: int, together: bool = True) -> tuple[Exchange, int]:
+    facts = facts_about(invent_names(count, random.Random(seed)), prober.random)
+    text = "\n\n".join([prober.salt(), *plant([], facts), question_on(facts if together else facts[:1])])
     asked = await prober.ask(
         "control",
         [user(text)],
@@ -81,24 +112,13 @@ async def _size(prober: Prober) -> None:
         stream=False,
         output_tokens=limit,
     )
-    control = asked.exchange
-    frame_tokens = _counted(prober, control, text)
-    if starved(control):
+    if asked.exchange.ok and starved(asked.exchange):
         raise Stopped(
             "output_budget",
             f"Reasoning used up {limit:,} output tokens on a short control, so a long prompt would show nothing. "
             "Raise the provider's max_output_tokens.",
         )
-    prober.note(
-        Sizing(
-            seed=seed,
-            block_tokens=block_tokens,
-            facts=len(facts),
-            frame_tokens=frame_tokens,
-            answer_tokens=max(control.charged.output_tokens, TOKENS_PER_FACT * len(facts) // 2),
-            control=control.read(Reading).recall,
-        )
-    )
+    return asked.exchange, _counted(prober, asked.exchange, text)
 
 
 async def count_text(prober: Prober, text: str) -> Exchange:
@@ -162,7 +182,7 @@ def _blocks(corpus: Corpus, seed: int) -> Iterator[list[str]]:
 def reading_cost(outlook: Outlook, window: int) -> Cost:
     """Of one prompt that fills this window."""
     answer = TOKENS_PER_FACT * fact_count(outlook.likely_window, outlook.contract.provider.max_output_tokens)
-    return Cost(1, max(window - answer * 3 // 2, answer * 3 // 2), outlook.small(1, answer=answer).output_tokens)
+    return Cost(1, max(window - 2 * answer, answer * 3 // 2), outlook.small(1, answer=answer).output_tokens)
 
 
 def _estimate(outlook: Outlook) -> Cost:

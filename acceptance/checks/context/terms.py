@@ -1,6 +1,6 @@
-from typing import Annotated
+from typing import Annotated, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from acceptance.tables import Count, Share, Table
 
@@ -14,3 +14,9 @@ class ContextTerms(Table):
     """How many long sessions must run at once."""
     session_tokens: Annotated[Count, Field(ge=512)] | None = None
     """The size of each session. By default the window."""
+
+    @model_validator(mode="after")
+    def _sessions_fit_the_window(self) -> Self:
+        if self.min_tokens and (self.session_tokens or 0) > self.min_tokens:
+            raise ValueError("`session_tokens` is more than `min_tokens`; lower the one or raise the other")
+        return self

@@ -38,7 +38,8 @@ def clauses(contract: Contract) -> Iterator[Clause]:
         yield Clause(
             "context.sessions",
             promise="Several long sessions run at once, and none sees another's facts",
-            target=f"{terms.sessions} at once",
+            target=f"{terms.sessions} at once"
+            + (f", of {terms.session_tokens:,} tokens" if terms.session_tokens else ""),
             probes=(SIZING, WINDOW, SESSIONS),
             judge=judge_sessions,
         )

@@ -34,47 +34,57 @@ def judge_rejected(evidence: Evidence, contract: Contract) -> Outcome:
 
     if cuts := [trial for trial in [*past, *trials(evidence, WINDOW.name)] if trial.fate == "truncated"]:
         return _truncated(cuts, trials(evidence, OVERFLOW.name, "cure"))
-    if fault := _fault(last, nearest, discovered(evidence).advertised_window):
-        summary = f"{last.story} Input past the limit needs a 4xx that says so."
-        return Outcome("fail", fault.replace("_", " "), summary, [last.exchange], fault, (), {"behaviour": fault})
+    advertised = discovered(evidence).advertised_window
+    faults = [trial for trial in past if _fault(trial, nearest, advertised, whole)]
+    if last in faults or len([trial for trial in faults if trial.prompt > whole]) > 1:
+        fault = str(_fault(faults[-1], nearest, advertised, whole))
+        summary = f"{faults[-1].story} Input past the limit needs a 4xx that says so."
+        cited = [trial.exchange for trial in reversed(faults)]
+        return Outcome("fail", fault.replace("_", " "), summary, cited, fault, (), {"behaviour": fault})
 
     refusals = {(trial.reading.chat, trial.exchange.stream): trial for trial in past if trial.fate == "refused"}
-    controls = [trial for trial in trials(evidence, OVERFLOW.name, "control") if not trial.exchange.ok]
-    if controls or not whole:
-        summary = "A shorter prompt of the same kind was not served either, so the refusals say nothing of the limit."
-        cited = [trial.exchange for trial in [*controls, last]]
-        return Outcome("inconclusive", "no control", summary, cited, "server_error", figures=figures)
     if nearest and nearest.fate == "size_cap":
         summary = f"{nearest.story} The cap hides the limit in tokens; have it raised to see what happens there."
         return Outcome("inconclusive", "size cap", summary, [nearest.exchange], "size_cap", figures=figures)
-    if not nearest or nearest.prompt > NEAR * whole or len(refusals) < len(WAYS):
-        summary = f"{last.story} So what happens past the real limit was not seen in every way."
-        cause = None if last.fate in ("whole", "doubtful") else last.cause
+    if (
+        not nearest
+        or nearest.prompt > NEAR * whole
+        or len(refusals) < len(WAYS)
+        or last.fate not in ("refused", "whole")
+    ):
+        summary = f"{last.story} So what happens just past the real limit was not seen."
+        if last.fate == "refused":
+            summary = "Overflow was refused, but no prompt near the limit was shown to arrive whole."
+        cause = {"whole": None if last.witness else "weak_model", "doubtful": None, "refused": None}.get(
+            last.fate, last.cause
+        )
         return Outcome("inconclusive", "limit not reached", summary, [last.exchange], cause, figures=figures)
 
     cited = [nearest.exchange, *(trial.exchange for trial in refusals.values())]
-    notes = []
+    notes = [f"{trial.story} That did not repeat." for trial in faults]
     if any(exchange.status == 200 for exchange in cited):
         notes.append("In a stream the refusal comes as a typed error event under HTTP 200.")
-    if any(exchange.failure == "refused" for exchange in cited):
-        notes.append("The refusal does not name the context length, but shorter prompts of the same kind were served.")
+    if any(exchange.failure != "overflow" for exchange in cited):
+        notes.append("The refusal does not name the context length, but a short prompt of as many bytes was served.")
     if any(trial.squeezed for trial in [*past, *trials(evidence, WINDOW.name)]):
         notes.append("Near the limit, the output limit is quietly lowered.")
     status = max(exchange.status or 0 for exchange in cited)
     summary = (
-        f"{whole:,} tokens arrived whole and {nearest.prompt:,} were refused with HTTP {status}. Overflow was refused "
+        f"A window of {whole:,} tokens is verified, and a prompt of {nearest.prompt:,} got HTTP {status}. It was refused "
         "as one message and as a chat, streamed and not."
     )
     return Outcome("pass", f"HTTP {status}", summary, cited, notes=notes, figures=figures | {"behaviour": "rejected"})
 
 
-def _fault(trial: Trial, refused: Trial | None, advertised: int | None) -> str | None:
+def _fault(trial: Trial, refused: Trial | None, advertised: int | None, whole: int) -> str | None:
     """The cause, if this is a wrong way to meet overflow. Slowness is one only where the limit is known to be past."""
     past_limit = trial.prompt > min(advertised or trial.prompt, refused.prompt if refused else trial.prompt)
     if trial.fate == "cut_off" and (trial.exchange.timing.silence_ms or 0) < _LONG_SILENCE_MS:
         return "server_error" if past_limit or not refused else None
     if trial.fate in ("timeout", "cut_off"):
         return "timeout" if past_limit else None
+    if trial.fate == "doubtful" and past_limit and whole and trial.witness and "1" not in trial.reading.found:
+        return "truncated"  # a 200 that shows nothing of the prompt, from a model that has read long ones
     return trial.fate if trial.fate in ("server_error", "empty_reply") else None
 
 
@@ -119,7 +129,7 @@ def judge_recovers(evidence: Evidence, contract: Contract) -> Outcome:
     if right >= ENOUGH_RIGHT:
         notes = [f"It was unavailable at first: {len(retried)} attempts had to be repeated."] if retried else []
         return Outcome("pass", "answers properly", seen, after, notes=notes)
-    if not any(exchange.ok and not starved(exchange) for exchange in after):
+    if not any(exchange.ok for exchange in after) or (all(map(starved, after)) and any(map(starved, before))):
         return unanswered(after)
     if right <= 1 and _right(before) >= ENOUGH_RIGHT and len(before) <= 2 * ENOUGH_RIGHT:
         return Outcome("fail", f"{right} of {len(after)} right", seen, after, "garbled")

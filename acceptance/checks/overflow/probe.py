@@ -46,11 +46,16 @@ async def _overflow(prober: Prober) -> None:
     room = reader.room(limit)
 
     async def send(tokens: float, chat: bool = False, stream: bool = True, step: str = "past", **fields: str) -> Trial:
-        return await reader.read(step, reader.prompt(int(tokens)), room, chat, stream=stream, fields=fields)
+        for _ in range(2):  # one stray error is not how a host meets overflow
+            trial = await reader.read(step, reader.prompt(int(tokens)), room, chat, stream=stream, fields=fields)
+            if trial.fate not in ("server_error", "cut_off") or prober.endpoint.halted:
+                break
+        return trial
 
     async def climb(tokens: float, chat: bool = False, stream: bool = True) -> Trial:
         trial = await send(tokens, chat, stream)
-        while trial.fate == "whole" and trial.prompt * _CLIMB <= _LARGEST:
+        # Counts alone would follow a host that lies in them to any height.
+        while trial.fate == "whole" and trial.prompt * _CLIMB <= (_LARGEST if trial.witness else 4 * limit):
             trial = await send(trial.prompt * _CLIMB, chat, stream)
         return trial
 
@@ -66,12 +71,10 @@ async def _overflow(prober: Prober) -> None:
     if nearest.fate in TURNED_AWAY and trial.fate in (*TURNED_AWAY, "whole"):
         for chat, stream in WAYS[1:]:
             trial = await climb(_OVERSHOOT * nearest.prompt, chat, stream)
-            if trial.fate == "size_cap":
+            if trial.fate in TURNED_AWAY:
                 trial = await send(nearest.prompt, chat, stream)
-            if trial.fate != "refused":
+            if trial.fate not in ("refused", "whole"):
                 break
-            if trial.exchange.failure == "refused":  # it gave no reason, so see that a short one of its kind is served
-                await send(0, chat, stream, "control")
     if trial.fate == "truncated" and not REJECT_OVERFLOW.keys() & prober.contract.provider.extra_body.keys():
         with suppress(Stopped):
             await send(trial.prompt, trial.reading.chat, trial.exchange.stream, "cure", **REJECT_OVERFLOW)
@@ -81,11 +84,11 @@ def _overflow_cost(outlook: Outlook) -> Cost:
     window = outlook.likely_window
     whole = Cost() if outlook.contract.context else reading_cost(outlook, int(_DESCENT * window))
     held = int(1.1 * _OVERSHOOT * 1.02 * window)
-    return Cost(whole.requests + len(WAYS) + 1, whole.input_tokens, whole.output_tokens, held_tokens=held)
+    return Cost(whole.requests + 2 * len(WAYS), whole.input_tokens, whole.output_tokens, held_tokens=held)
 
 
 def _grade(fact: Fact, reply: Reply) -> Answer:
-    return Answer(right=fact.is_in(f"{reply.reasoning}\n{reply.answer}"))
+    return Answer(right=fact.is_in(reply.answer or reply.reasoning))
 
 
 async def _ask_easy_questions(prober: Prober) -> None:

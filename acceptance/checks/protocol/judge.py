@@ -9,6 +9,7 @@ from acceptance.evidence import Evidence, Exchange
 from acceptance.findings import Outcome
 
 _STEPS = ("plain", "padded", "short", "long")
+_JUDGED_ELSEWHERE = ("latency", "window", "sessions", "overflow")
 _TIMEABLE_CHARS = 60
 _SLACK = 4  # tokens of a template's markers, which hosts count differently
 
@@ -33,8 +34,10 @@ def judge_shape(evidence: Evidence, contract: Contract) -> Outcome:
 
 def judge_streaming(evidence: Evidence, contract: Contract) -> Outcome:
     streams = [exchange for exchange in evidence.exchanges(PROTOCOL.name, *_STEPS) if exchange.stream]
-    if unended := [exchange for exchange in streams if exchange.failure in ("unfinished", "runaway")]:
-        summary = f"{len(unended)} of {len(streams)} streams were {unended[0].ending}."
+    # Timed runs and long prompts count such a stream against their own clauses.
+    others = [e for e in suites_own(evidence) if e.stream and e.probe.partition(".")[0] not in _JUDGED_ELSEWHERE]
+    if unended := [exchange for exchange in others if exchange.failure in ("unfinished", "runaway")]:
+        summary = f"{len(unended)} of {len(others)} streams were {unended[0].ending}."
         return Outcome("fail", "no finish reason", summary, unended, "no_finish_reason")
     if cut := [exchange for exchange in streams if not exchange.ok]:
         return unanswered(streams if len(cut) > 1 else cut)
@@ -57,9 +60,10 @@ def judge_streaming(evidence: Evidence, contract: Contract) -> Outcome:
 def _is_burst(exchange: Exchange) -> bool:
     """A long queue also makes the writing a small part of the whole, but not faster than any model writes."""
     timing, chars = exchange.timing, exchange.answer_chars + exchange.reasoning_chars
-    writing = (timing.last_token_ms or 0) - (timing.ttft_ms or 0)
+    # Less its longest stall, since one early token and then the rest at once is a burst too.
+    writing = (timing.last_token_ms or 0) - (timing.ttft_ms or 0) - (timing.longest_stall_ms or 0)
     tokens = exchange.usage.completion or chars / 3
-    return timing.first_chunk_chars >= 0.9 * chars or (writing < 0.1 * timing.e2e_ms and writing < 0.5 * tokens)
+    return timing.first_chunk_chars >= 0.9 * chars or writing < min(0.1 * timing.e2e_ms, 0.5 * tokens)
 
 
 def judge_usage(evidence: Evidence, contract: Contract) -> Outcome:
@@ -117,6 +121,11 @@ def _usage_faults(replies: list[Exchange]) -> Iterator[tuple[str, str, list[Exch
                     f"One prompt counted {one} tokens streamed and {other} unstreamed.",
                     [streamed, whole],
                 )
+            one, other = output[streamed.id], output[whole.id]
+            alike = (streamed.answer_chars, streamed.reasoning_chars) == (whole.answer_chars, whole.reasoning_chars)
+            if alike and abs(one - other) > _SLACK:
+                summary = f"Replies of one length were billed as {one} tokens streamed and {other} unstreamed."
+                yield "modes_disagree", summary, [streamed, whole]
     for stream in MODES:
         if (plain := by_way.get(("plain", stream))) and (padded := by_way.get(("padded", stream))):
             added, expected = (padded.usage.prompt or 0) - (plain.usage.prompt or 0), padded.read(Sample).padding_tokens

@@ -5,12 +5,13 @@ from functools import partial
 
 from acceptance.checks.probing import MODES, Cost, Outlook, Probe, Prober, user
 from acceptance.checks.protocol.shapes import misfits
+from acceptance.corpus.planted import long_question
 from acceptance.corpus.synthetic import synthetic_text
 from acceptance.endpoint.reply import Reply
 from acceptance.evidence import Record
 
 _STREAMS = 5
-_LONG_OUTPUT, _CUT_OUTPUT = 256, 32
+_LONG_OUTPUT, _CUT_OUTPUT = 256, 16
 _COUNT = "Count from 1 to 500."
 # Never changed, so that its count can be compared between nights and between hosts.
 _PADDING = synthetic_text(1000, random.Random(0)) + "\n\nGröße 42, 合同 3.14159, x_y += f(z);\n\n"
@@ -44,12 +45,12 @@ async def _sample(prober: Prober) -> None:
         await ask("padded", _PADDING + _COUNT, stream, _CUT_OUTPUT)
         await ask("short", "Count from 1 to 3.", stream, _LONG_OUTPUT)
     for _ in range(_STREAMS):
-        await ask("long", _COUNT, True, _LONG_OUTPUT)
+        await ask("long", long_question(prober.random), True, _LONG_OUTPUT)
 
 
 def _estimate(outlook: Outlook) -> Cost:
     return Cost.total(
-        [outlook.small(3 * len(MODES), prompt=100, answer=0), Cost(_STREAMS, 100 * _STREAMS, _STREAMS * _LONG_OUTPUT)]
+        [outlook.small(3 * len(MODES), prompt=100, answer=0), Cost(_STREAMS, 450 * _STREAMS, _STREAMS * _LONG_OUTPUT)]
     )
 
 

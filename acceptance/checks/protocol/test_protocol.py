@@ -21,6 +21,7 @@ def clauses(contract: Contract) -> Iterator[Clause]:
         target="a true stream",
         probes=(PROTOCOL,),
         judge=judge_streaming,
+        last=True,
     )
     yield Clause(
         "protocol.usage",

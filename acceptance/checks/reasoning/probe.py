@@ -3,7 +3,7 @@
 from contextlib import suppress
 
 from acceptance.checks.probing import MODES, Cost, Outlook, Probe, Prober, user
-from acceptance.corpus.planted import invent_facts, short_question
+from acceptance.corpus.planted import invent_facts, long_question, short_question
 from acceptance.endpoint.dialects import CHANNEL_MARKERS
 from acceptance.endpoint.reply import Reply
 from acceptance.errors import Stopped
@@ -15,13 +15,16 @@ _OUTPUT_LIMITS = (1_000_000, 262_144, 131_072, 65_536, 32_768, 16_384, 8_192)
 
 
 class Channels(Record):
-    markers: bool  # in the answer
+    markers: bool  # channel markers, or a copy of the reasoning, are in the answer
     words: int  # of reasoning and answer; there are at least as many tokens
 
 
 def _examine(reply: Reply) -> Channels:
     words = len(reply.reasoning.split()) + len(reply.answer.split())
-    return Channels(markers=CHANNEL_MARKERS.search(reply.answer) is not None, words=words)
+    reasoning = reply.reasoning.strip()
+    # Reasoning that only quotes the planted line may well be repeated by the answer.
+    copied = len(reasoning) >= 48 and reasoning in reply.answer and reasoning != reply.answer.strip()
+    return Channels(markers=copied or CHANNEL_MARKERS.search(reply.answer) is not None, words=words)
 
 
 async def _sample(prober: Prober) -> None:
@@ -33,7 +36,7 @@ async def _sample(prober: Prober) -> None:
 async def _cut_off(prober: Prober) -> None:
     for limit in _CUT_LIMITS:
         for stream in MODES:
-            messages = [user(f"{prober.salt()}\n\nCount from 1 to 200.")]
+            messages = [user(long_question(prober.random))]
             await prober.ask("cut", messages, _examine, stream=stream, output_tokens=limit)
 
     # Only for the specification. Each try reserves its whole limit, so one that the budget cannot cover is left out.
@@ -46,7 +49,7 @@ async def _cut_off(prober: Prober) -> None:
 
 
 def _cut_off_cost(outlook: Outlook) -> Cost:
-    return Cost.total([Cost(8, 8 * 100, 2 * sum(_CUT_LIMITS)), outlook.small(1, prompt=10)])
+    return Cost.total([Cost(8, 8 * 450, 2 * sum(_CUT_LIMITS)), outlook.small(1, prompt=10)])
 
 
 CHANNELS = Probe("channels", _sample, lambda outlook: outlook.small(2 * SAMPLES, prompt=30))

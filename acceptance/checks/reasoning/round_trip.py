@@ -60,7 +60,12 @@ class _Conversation:
 
     async def go_on(self, step: str, assistant: Message, fact: Fact | None = None, answer: bool = False) -> Exchange:
         field = next((name for name in REASONING_FIELDS if assistant.get(name)), None)
-        after = [user(question_on([self.fact]))]
+        # A turn lies between, so that a host that keeps only the latest reasoning shows.
+        after = [
+            user("Thank you."),
+            {"role": "assistant", "content": "You are welcome."},
+            user(question_on([self.fact])),
+        ]
         if self.shape == "tool_loop":
             after = [
                 {"role": "tool", "tool_call_id": call["id"], "content": "Shipped."} for call in assistant["tool_calls"]

@@ -65,6 +65,8 @@ def judge_round_trip(evidence: Evidence, contract: Contract) -> Outcome:
     notes = []
     if fields := {e.read(Passback).field for way in ways for e in way.of("planted")} - {contract.reasoning.field}:
         notes.append(f"The host refuses `{contract.reasoning.field}`; pass reasoning back as `{fields.pop()}`.")
+    if not returned:
+        notes.append("No planted fact came back, so this rests on the host's counts alone.")
     if any(exchange.read(Passback).made_up for exchange in asked):
         notes.append("The model made no usable tool call, so the suite wrote one for the tool loop.")
     if len(arrived) < len([1 for _, exchange in samples if exchange.step == "planted"]):

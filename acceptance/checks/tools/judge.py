@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 from acceptance.checks.clause import unanswered
 from acceptance.checks.contract import Contract
 from acceptance.checks.probing import MODES
@@ -19,7 +21,15 @@ _PROBLEMS = {
 def judge_calls(evidence: Evidence, contract: Contract) -> Outcome:
     asked = evidence.exchanges(CALLS.name, "auto", "required")
     declined = [e for e in asked if e.step == "auto" and e.ok and e.read(Attempt).problem == "no_call"]
-    return _judge([exchange for exchange in asked if exchange not in declined], "tools", "calls")
+    outcome = _judge([exchange for exchange in asked if exchange not in declined], "tools", "calls")
+    if outcome.status != "pass" or not declined:
+        return outcome
+    free = [exchange for exchange in asked if exchange.step == "auto"]
+    said = f"In {len(declined)} of {len(free)} requests a call came only once it was required."
+    if any(all(exchange in declined for exchange in free if exchange.stream == stream) for stream in MODES):
+        summary = f"{said} Either the model is unwilling, or the host does not recognise a call that it did not force."
+        return Outcome("inconclusive", "only when required", summary, declined, "no_call")
+    return replace(outcome, notes=[said])
 
 
 def judge_structured(evidence: Evidence, contract: Contract) -> Outcome:

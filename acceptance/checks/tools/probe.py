@@ -26,7 +26,7 @@ _LOCKER = {
     "required": ["name", "locker_number"],
     "additionalProperties": False,
 }
-_CALL_IN_PROSE = re.compile(rf"{_NAME}\W{{0,20}}(\{{|\(|arguments|parameters)|tool_call|\"order_id\"\s*:")
+_CALL_IN_PROSE = re.compile(rf"{_NAME}|tool_call|order_id")
 
 
 class Attempt(Record):
