@@ -64,10 +64,8 @@ def _result(verdict: Verdict, finding: Finding, cited: Sequence[Exchange]) -> Te
     requests = sorted(map(_request, cited), key=lambda step: step.start)
     start = min((step.start for step in requests), default=int(verdict.ended.timestamp() * 1000))
     stop = max((step.stop for step in requests), default=start)
-    steps = [_step(f"Promised: {finding.promise} ({finding.target})", "passed", start, start)]
-    if requests:
-        steps.append(_step("Sent: the requests that the finding cites", "passed", start, stop, requests))
-    steps.append(_step(f"Measured: {finding.measured}", status, stop, stop))
+    steps = [_step("Record the requests that the finding cites", "passed", start, stop, requests)] if requests else []
+    steps.append(_step(f"Hold “{finding.measured}” against “{finding.target}”", status, stop, stop))
     return TestResult(
         uuid=str(uuid.uuid4()),
         historyId=identity,
