@@ -144,6 +144,11 @@ class Exchange(Record):
         return self.failure is None
 
     @property
+    def refused(self) -> bool:
+        """A 4xx that is about the request itself, however it is worded."""
+        return 400 <= (self.status or 0) < 500 and self.failure not in ("quota", "rate_limit", "timeout")
+
+    @property
     def mode(self) -> str:
         return "streamed" if self.stream else "unstreamed"
 

@@ -192,6 +192,11 @@ HARMLESS = [
     Case("no_hits_field_on_miss large_cache_blocks effort_misses_cache fixed_temperature no_named_tool_choice"),
     Case("unknown_fields_refused limit_counts_against_window overflow_without_numbers overflow_flat_body throttled"),
     Case("output_limit_lowered overflow_private_code serves_more"),
+    Case(
+        "overflow_without_numbers advertises_nothing",
+        terms={"context": {"min_tokens": 15_600}},
+        label="serves_a_little_more",
+    ),
     Case("advertises_nothing reasoning_tool_turns_only", terms={"reasoning": {"keep": "tool_turns"}}),
     Case("forgetful", terms=merged(FORGETFUL, SESSIONS)),
     Case("replicas_take_turns", provider={"affinity": {"field": "prompt_cache_key"}}, label="replicas_with_affinity"),

@@ -117,11 +117,9 @@ class Endpoint:
                 break
         failure = asked.exchange.failure
         if failure in ("quota", "rate_limit"):
-            raise Stopped(
-                "quota",
-                f"A request of about {request.likely_input:,} tokens got {asked.exchange.ending}. "
-                "Have the quota raised, or set the provider's requests_per_minute or tokens_per_minute, and resume.",
-            )
+            pace = ", or set the provider's requests_per_minute or tokens_per_minute" if failure == "rate_limit" else ""
+            seen = f"A request of about {request.likely_input:,} tokens got {asked.exchange.ending}."
+            raise Stopped("quota", f"{seen} Have the quota raised{pace}, and resume the run.")
         self._timeouts = self._timeouts + 1 if failure == "timeout" else 0
         if self._timeouts >= _MOST_TIMEOUTS:
             self._halt("timeout", f"{_MOST_TIMEOUTS} requests in a row timed out")

@@ -102,3 +102,18 @@ def test_the_assistants_message_goes_back_unchanged(tmp_path):
         assistant = chats[number + 1]["messages"][1]
         assert len(assistant["reasoning_content"].strip()) == exchanges[number].reasoning_chars
         assert len(assistant.get("tool_calls", [])) == exchanges[number].tool_calls == ("tools" in chats[number])
+
+
+@pytest.mark.parametrize("window", [1024, 4096, 40_960])
+def test_overflow_alone_finds_a_limit_that_is_not_advertised(tmp_path, window):
+    case = Case("advertises_nothing overflow_without_numbers", settings={"window": window}, terms={"context": None})
+    finding = case.play(tmp_path, only=["overflow.rejected"]).verdict.finding("overflow.rejected")
+    whole, refused = finding.figures["limit_between"]
+    assert finding.status == "pass"
+    assert whole <= window < refused <= 1.12 * whole
+
+
+@pytest.mark.parametrize("place", ["start", "middle", "end"])
+def test_a_hidden_cut_is_placed_even_when_the_output_limit_leaves_room_for_few_facts(tmp_path, place):
+    case = Case(f"serves_less lying_usage truncate_{place}", provider={"max_output_tokens": 128})
+    assert case.play(tmp_path, only=["context.served"]).verdict.finding("context.served").cause == f"truncated_{place}"

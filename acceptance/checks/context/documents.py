@@ -108,6 +108,8 @@ def judge_documents(evidence: Evidence, contract: Contract) -> Outcome:
         summary = f"{seen} Settle context.served first, so that the whole window is verified."
         return Outcome("inconclusive", fitting, summary, cited, "no_window", figures=figures)
     names = ", ".join(size.document for size in too_long[:5]) + (" and more" if len(too_long) > 5 else "")
-    beyond = ["That is more than the contract asks of the host: raise context.min_tokens, or split the document."]
-    notes = beyond if longest.tokens + room > promise.window else []
-    return Outcome("fail", fitting, f"Too long: {names}. {seen}", cited, "limit_too_low", notes, figures)
+    summary = f"Too long: {names}. {seen}"
+    if longest.tokens + room <= promise.window:
+        return Outcome("fail", fitting, summary, cited, "limit_too_low", figures=figures)
+    note = "That is more than the contract asks of the host: raise context.min_tokens, or split the document."
+    return Outcome("fail", fitting, summary, cited, "document_too_long", [note], figures)

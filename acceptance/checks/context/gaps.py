@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import groupby
+from math import comb
 
 SUSPICIOUS, CERTAIN = 0.02, 0.001  # the chance of so long a run of misses with nothing cut
 _WIDE = 6  # a run of a sixth of the facts is worth another asking, however few facts that is
@@ -43,8 +44,11 @@ def longest_gap(found: str, asks: int, control: float) -> Gap | None:
     control_miss = ((1 - control) * tried + 1) / (tried + 2)
     if control == 1:  # a model that does forget may forget the same lines every time
         control_miss **= asks
-    outside_miss = (outside - hits + 1) / (outside + 2) if outside > hits else 0
+    chance = (hits + 1) * control_miss**length
+    if outside > hits:
+        # Facts are missing elsewhere too. How often would so many hits, scattered at random, leave such a hole?
+        scattered = (hits + 1) * comb(outside, hits) / comb(count, hits)
+        chance = max(chance, scattered, SUSPICIOUS if hits < _WIDE else 0)
     # Models do lose a few neighbouring facts in the middle of a long prompt.
     shortest = min(count / _WIDE, 2 if start == 0 or start + length == count else max(3, count // 12))
-    chance = (hits + 1) * max(control_miss, outside_miss) ** length if length >= shortest else 1.0
-    return Gap(start, length, count, chance)
+    return Gap(start, length, count, chance if length >= shortest else 1.0)

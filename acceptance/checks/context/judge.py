@@ -46,6 +46,8 @@ def judge_served(evidence: Evidence, contract: Contract) -> Outcome:
     cut = [trial for trial in everything if trial.fate == "truncated" and trial.window <= FILLED * promised]
     if verified >= FILLED * promised and not cut:
         best = max((trial for trial in full if trial.fate == "whole"), key=lambda trial: trial.window)
+        if any(trial.fate == "truncated" and not trial.undercounted for trial in trials(evidence, "overflow")):
+            notes.append("This host hides cuts from its counts, so one too small to take several facts would not show.")
         if not best.witness:
             notes.append("The model copies too poorly for planted facts to confirm it, so this rests on the counts.")
         summary = (
@@ -111,8 +113,9 @@ def judge_recall(evidence: Evidence, contract: Contract) -> Outcome:
     if served.cause and served.cause.startswith("truncated"):
         return Outcome("fail", measured, f"{seen} The prompt was cut.", cited, served.cause, figures=figures)
     worse = p_lower_rate(hits, len(found), round(control * len(found)), len(found)) <= 0.01
-    if (control < needed and not worse) or not trial.witness:
-        advice = " Lower context.min_recall to suit it." if trial.witness else ""
+    as_bad = control < needed or _blank_band(short.read(Reading).found)
+    if (as_bad and not worse) or not trial.witness:
+        advice = " Lower context.min_recall to suit it." if trial.witness and control < needed else ""
         summary = f"{seen} The model errs too often on short prompts for the host to be blamed.{advice}"
         return Outcome("inconclusive", measured, summary, cited, "weak_model", figures=figures)
     summary = seen + (f" None came back from {blank} of the depth." if blank else "")

@@ -137,7 +137,8 @@ class Trial:
             case "output_budget":
                 return f"{sent} was cut off after {exchange.charged.output_tokens:,} output tokens, short of an answer."
             case "doubtful":
-                return f"{sent} was accepted, but too few of its planted facts came back to show that it arrived whole."
+                hits = f"{reading.found.count('1')} of its {len(reading.found)} planted facts"
+                return f"{sent} got HTTP 200, but only {hits} came back, which does not show that it arrived whole."
             case "refused" if exchange.failure != "overflow":
                 return f"{sent} got a refusal (HTTP {exchange.status})."
         return f"{sent} got {exchange.ending}."
@@ -149,9 +150,10 @@ class Trial:
             signs.append(f"only {counted:,} tokens were counted")
         if gap := self.lost:
             low, high = gap.depths
+            missing = f"all {gap.length} facts planted from {low:.0%} to {high:.0%} of its depth are missing"
             signs.append(
-                f"{_PLACES[gap.cause]} was lost: all {gap.length} facts planted from {low:.0%} to {high:.0%} of its "
-                f"depth are missing, while {self.reading.found.count('1')} of the other {gap.of - gap.length} came back"
+                f"{_PLACES[gap.cause]} was lost: {missing if gap.length > 1 else 'the fact planted there is missing'}, "
+                f"while {self.reading.found.count('1')} of the other {gap.of - gap.length} came back"
             )
         lied = " The usage figures do not show the cut" if counted and not self.undercounted else ""
         return " and ".join(signs) + (f".{lied}" if lied else "")

@@ -7,7 +7,6 @@ from acceptance.checks.context.reading import Trial, starved
 from acceptance.checks.contract import Contract
 from acceptance.checks.overflow.probe import (
     BASELINE,
-    ENOUGH_RIGHT,
     NEAR,
     OVERFLOW,
     RECOVERY,
@@ -20,8 +19,10 @@ from acceptance.checks.probing import discovered
 from acceptance.endpoint.endpoint import HEALTH
 from acceptance.evidence import Evidence, Exchange
 from acceptance.findings import Outcome
+from acceptance.statistics import STRICT, p_lower_rate
 
 _LONG_SILENCE_MS = 10_000  # a connection cut sooner than this did not time out
+_MOST_DROP = 0.45  # in the share of easy questions answered, that a dozen cannot tell from chance
 _SWITCH = 'context_length_exceeded_behavior = "error"'
 
 
@@ -54,7 +55,7 @@ def judge_rejected(evidence: Evidence, contract: Contract) -> Outcome:
     ):
         summary = f"{last.story} So what happens just past the real limit was not seen."
         if last.fate == "refused":
-            summary = "Overflow was refused, but no prompt near the limit was shown to arrive whole."
+            summary = "Overflow was refused, but no prompt near the limit arrived whole."
         cause = {"whole": None if last.witness else "weak_model", "doubtful": None, "refused": None}.get(
             last.fate, last.cause
         )
@@ -70,8 +71,8 @@ def judge_rejected(evidence: Evidence, contract: Contract) -> Outcome:
         notes.append("Near the limit, the output limit is quietly lowered.")
     status = max(exchange.status or 0 for exchange in cited)
     summary = (
-        f"A window of {whole:,} tokens is verified, and a prompt of {nearest.prompt:,} got HTTP {status}. It was refused "
-        "as one message and as a chat, streamed and not."
+        f"A window of {whole:,} tokens is verified, and a prompt of {nearest.prompt:,} got HTTP {status}. "
+        "It was refused as one message and as a chat, streamed and not."
     )
     return Outcome("pass", f"HTTP {status}", summary, cited, notes=notes, figures=figures | {"behaviour": "rejected"})
 
@@ -126,16 +127,19 @@ def judge_recovers(evidence: Evidence, contract: Contract) -> Outcome:
         summary = f"After the overflow, even a tiny request got {failed[0].ending}."
         cause = "timeout" if failed[0].failure == "timeout" else "server_error"
         return Outcome("fail", "stopped answering", summary, failed, cause)
-    if right >= ENOUGH_RIGHT:
-        notes = [f"It was unavailable at first: {len(retried)} attempts had to be repeated."] if retried else []
-        return Outcome("pass", "answers properly", seen, after, notes=notes)
     if not any(exchange.ok for exchange in after) or (all(map(starved, after)) and any(map(starved, before))):
         return unanswered(after)
-    if right <= 1 and _right(before) >= ENOUGH_RIGHT and len(before) <= 2 * ENOUGH_RIGHT:
-        return Outcome("fail", f"{right} of {len(after)} right", seen, after, "garbled")
-    return Outcome(
-        "inconclusive", f"{right} of {len(after)} right", f"{seen} That is too few to tell.", after, "weak_model"
-    )
+    measured, was_right = f"{right} of {len(after)} right", _right(before) / len(before)
+    looping = [exchange for exchange in after if exchange.read(Answer).repetitive and not exchange.read(Answer).right]
+    if len(looping) > 1 and not any(exchange.read(Answer).repetitive for exchange in before):
+        return Outcome("fail", measured, f"{seen} {len(looping)} replies were one token repeated.", looping, "garbled")
+    if p_lower_rate(right, len(after), _right(before), len(before)) <= STRICT:
+        return Outcome("fail", measured, seen, after, "garbled")
+    if was_right < 0.25 or right / len(after) <= max(0.1, was_right - _MOST_DROP):
+        cause = "weak_model" if was_right < 0.5 else "noise"
+        return Outcome("inconclusive", measured, f"{seen} That is too few to pass, and may be chance.", after, cause)
+    notes = [f"It was unavailable at first: {len(retried)} attempts had to be repeated."] if retried else []
+    return Outcome("pass", measured, seen, after, notes=notes)
 
 
 def _right(exchanges: list[Exchange]) -> int:

@@ -4,6 +4,7 @@ A refusal far above the limit is not enough: a gateway may refuse a million toke
 tenth of that. So the probe comes down through refusals, which are free, until it is near a prompt that arrived whole.
 """
 
+import re
 from contextlib import suppress
 from functools import partial
 from itertools import product
@@ -22,21 +23,32 @@ from acceptance.evidence import Evidence, Record
 NEAR = 1.12  # a refusal this close above a whole prompt leaves no room for a hidden cut
 TURNED_AWAY = ("refused", "size_cap")
 WAYS = tuple(product((False, True), MODES))  # as a chat or as one message, streamed or not
-ENOUGH_RIGHT = 3
 _OVERSHOOT = 1.3  # so that a cut must take over a fifth
 _CLIMB, _DESCENT = 3, 0.9
 _LARGEST = 16_000_000
-_MOST_QUESTIONS = 12
+_MOST_TRIALS = 80
+_QUESTIONS = 12
+_REPETITION = re.compile(r"(\S.{0,11}?)\s*(\1\s*){11}")
 
 
 class Answer(Record):
     right: bool
+    repetitive: bool  # one token, over and over
 
 
 def whole_window(evidence: Evidence) -> int:
-    """The most that is known to arrive whole. Output room counts only where the context probe vouches for it."""
-    own = (trial.prompt for trial in trials(evidence, OVERFLOW.name, "past") if trial.fate == "whole")
-    return max([verified_window(evidence), *own])
+    """The most that is known to arrive whole. Output room counts only where it is known to be there."""
+    past, sizes = trials(evidence, OVERFLOW.name, "past"), [verified_window(evidence)]
+    # A reply that the window itself cut short shows how much room there is.
+    room_until = max((_used(trial) for trial in past if trial.squeezed and not trial.undercounted), default=0)
+    for trial in past:
+        if trial.fate == "whole":
+            sizes.append(max(_used(trial), min(trial.window, room_until)))
+    return max(sizes)
+
+
+def _used(trial: Trial) -> int:
+    return trial.prompt + trial.exchange.charged.output_tokens
 
 
 async def _overflow(prober: Prober) -> None:
@@ -46,10 +58,14 @@ async def _overflow(prober: Prober) -> None:
     room = reader.room(limit)
 
     async def send(tokens: float, chat: bool = False, stream: bool = True, step: str = "past", **fields: str) -> Trial:
-        for _ in range(2):  # one stray error is not how a host meets overflow
-            trial = await reader.read(step, reader.prompt(int(tokens)), room, chat, stream=stream, fields=fields)
-            if trial.fate not in ("server_error", "cut_off") or prober.endpoint.halted:
-                break
+        ask = partial(reader.read, step, chat=chat, stream=stream, fields=fields)
+        trial = await ask(reader.prompt(int(tokens)), room)
+        if trial.fate == "output_budget" and trial.squeezed:
+            return await ask(reader.prompt(_used(trial) - room - 8), room)
+        if trial.fate == "output_budget":
+            return await ask(reader.prompt(int(tokens)), min(reader.sizing.most_output, limit // 3))
+        if trial.fate in ("server_error", "cut_off") and not prober.endpoint.halted:
+            return await ask(reader.prompt(int(tokens)), room)  # one stray error is not how a host meets overflow
         return trial
 
     async def climb(tokens: float, chat: bool = False, stream: bool = True) -> Trial:
@@ -59,16 +75,21 @@ async def _overflow(prober: Prober) -> None:
             trial = await send(trial.prompt * _CLIMB, chat, stream)
         return trial
 
-    trial = nearest = await climb(_OVERSHOOT * limit)
-    while trial.fate in TURNED_AWAY:
-        nearest, whole = trial, max(whole_window(evidence), reader.sizing.frame_tokens)
-        if trial.prompt <= NEAR * whole:
+    nearest: Trial | None = None
+    tried: set[int] = set()
+    trial = await climb(_OVERSHOOT * limit)
+    while trial.fate in (*TURNED_AWAY, "whole"):
+        nearest = nearest if trial.fate == "whole" else trial
+        whole = max(whole_window(evidence), reader.sizing.frame_tokens)
+        if not nearest or nearest.prompt <= NEAR * whole or len(trials(evidence, OVERFLOW.name)) > _MOST_TRIALS:
             break
-        lower = _DESCENT * trial.prompt
-        just_over = (1.02 * hint for hint in {*reader.hints, limit} if 0.99 * whole <= hint)
-        trial = await send(max((size for size in just_over if size < lower), default=lower))
+        just_over = {int(1.02 * hint) for hint in (*reader.hints, prober.advertised_window or 0)} - tried
+        step_down = int(max(_DESCENT * nearest.prompt, 0.99 * NEAR * whole))
+        size = max((size for size in just_over if whole < size < 0.97 * nearest.prompt), default=step_down)
+        tried.add(size)
+        trial = await send(size)
 
-    if nearest.fate in TURNED_AWAY and trial.fate in (*TURNED_AWAY, "whole"):
+    if nearest and trial.fate in (*TURNED_AWAY, "whole"):
         for chat, stream in WAYS[1:]:
             trial = await climb(_OVERSHOOT * nearest.prompt, chat, stream)
             if trial.fate in TURNED_AWAY:
@@ -88,38 +109,44 @@ def _overflow_cost(outlook: Outlook) -> Cost:
 
 
 def _grade(fact: Fact, reply: Reply) -> Answer:
-    return Answer(right=fact.is_in(reply.answer or reply.reasoning))
+    repetitive = any(_REPETITION.search(text[-400:].strip()) for text in (reply.reasoning, reply.answer))
+    return Answer(right=fact.is_in(reply.answer or reply.reasoning), repetitive=repetitive)
 
 
-async def _ask_easy_questions(prober: Prober) -> None:
+async def _ask_easy_questions(prober: Prober) -> int:
+    """Many, since a long prompt may spoil only the replica that it reached."""
     right = 0
-    for number, fact in enumerate(invent_facts(_MOST_QUESTIONS, prober.random)):
+    for number, fact in enumerate(invent_facts(_QUESTIONS, prober.random)):
         asked = await prober.ask(
             "question",
             [user(short_question(fact))],
             partial(_grade, fact),
             errors_count=prober.name == RECOVERY.name,
-            stream=number % 2 == 0,
+            stream=number % 4 < 2,
         )
         right += asked.exchange.read(Answer).right
-        if right == ENOUGH_RIGHT:
-            return
+    return right
+
+
+async def _take_baseline(prober: Prober) -> None:
+    await _ask_easy_questions(prober)
 
 
 async def _recover(prober: Prober) -> None:
     if not prober.evidence.finished(OVERFLOW.name):
         raise Stopped("no_overflow", "The overflow probe did not finish; see overflow.rejected.")
     try:
-        await _ask_easy_questions(prober)
+        if 1 < await _ask_easy_questions(prober) < _QUESTIONS * 3 // 4:
+            await _ask_easy_questions(prober)
     except Stopped:
         if not prober.endpoint.halted:  # an endpoint that has died is the very finding
             raise
 
 
 def _questions_cost(outlook: Outlook) -> Cost:
-    return outlook.small(ENOUGH_RIGHT, prompt=30)
+    return outlook.small(_QUESTIONS, prompt=30)
 
 
-BASELINE = Probe("baseline", _ask_easy_questions, _questions_cost, early=True, weekly=True)
+BASELINE = Probe("baseline", _take_baseline, _questions_cost, early=True, weekly=True)
 OVERFLOW = Probe("overflow", _overflow, _overflow_cost, weekly=True)
 RECOVERY = Probe("recovery", _recover, _questions_cost, weekly=True)

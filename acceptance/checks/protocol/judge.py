@@ -37,7 +37,7 @@ def judge_streaming(evidence: Evidence, contract: Contract) -> Outcome:
     # Timed runs and long prompts count such a stream against their own clauses.
     others = [e for e in suites_own(evidence) if e.stream and e.probe.partition(".")[0] not in _JUDGED_ELSEWHERE]
     if unended := [exchange for exchange in others if exchange.failure in ("unfinished", "runaway")]:
-        summary = f"{len(unended)} of {len(others)} streams were {unended[0].ending}."
+        summary = f"{len(unended)} of {len(others)} streamed requests got {unended[0].ending}."
         return Outcome("fail", "no finish reason", summary, unended, "no_finish_reason")
     if cut := [exchange for exchange in streams if not exchange.ok]:
         return unanswered(streams if len(cut) > 1 else cut)
@@ -63,7 +63,8 @@ def _is_burst(exchange: Exchange) -> bool:
     # Less its longest stall, since one early token and then the rest at once is a burst too.
     writing = (timing.last_token_ms or 0) - (timing.ttft_ms or 0) - (timing.longest_stall_ms or 0)
     tokens = exchange.usage.completion or chars / 3
-    return timing.first_chunk_chars >= 0.9 * chars or writing < min(0.1 * timing.e2e_ms, 0.5 * tokens)
+    fastest_ms = (0.5 if tokens >= 64 else 0.1) * tokens
+    return timing.first_chunk_chars >= 0.9 * chars or writing < min(0.1 * timing.e2e_ms, fastest_ms)
 
 
 def judge_usage(evidence: Evidence, contract: Contract) -> Outcome:

@@ -58,7 +58,7 @@ async def _ask_puzzles(prober: Prober) -> None:
         messages = [user("\n".join(fact.line for fact in facts) + f"\n\n{question}")]
         for level in (*levels, None) if number < _OTHER_SAMPLES else (levels[0], levels[-1]):
             asked = await prober.ask("puzzle", messages, effort=level)
-            if level and asked.exchange.failure == "refused":
+            if level and asked.exchange.refused:
                 return
 
 
@@ -72,7 +72,7 @@ EFFORT = Probe("effort", _ask_puzzles, _estimate, weekly=True)
 
 def judge_effort(evidence: Evidence, contract: Contract) -> Outcome:
     levels, asked = _levels(contract), evidence.exchanges(EFFORT.name, "puzzle")
-    if refused := [exchange for exchange in asked if exchange.effort and exchange.failure == "refused"]:
+    if refused := [exchange for exchange in asked if exchange.effort and exchange.refused]:
         summary = f"The level {refused[0].effort} got {refused[0].ending}."
         return Outcome("fail", f"{refused[0].effort} refused", summary, refused, "level_refused")
     if not all(_lengths(evidence, level) for level in levels):

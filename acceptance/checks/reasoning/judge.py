@@ -6,7 +6,6 @@ from acceptance.evidence import Evidence, Exchange
 from acceptance.findings import Outcome
 
 _SLACK = 4  # tokens of a template's markers
-_SHORT_ANSWER_CHARS = 120
 
 
 def judge_returned(evidence: Evidence, contract: Contract) -> Outcome:
@@ -15,7 +14,8 @@ def judge_returned(evidence: Evidence, contract: Contract) -> Outcome:
     cut = [e for e in [*asked, *evidence.exchanges(CUT_OFF.name, "cut")] if e.ok and e.finish_reason == "length"]
     bare = [exchange for exchange in finished if not exchange.reasoning_chars]
     if 2 * len(bare) < len(finished):  # a model may now and then answer at once, and its usage then says so
-        bare = [e for e in bare if e.usage.reasoning != 0 or e.answer_chars > _SHORT_ANSWER_CHARS]
+        longest = max(exchange.answer_chars for exchange in finished if exchange.reasoning_chars)
+        bare = [exchange for exchange in bare if exchange.usage.reasoning != 0 or exchange.answer_chars > 1.2 * longest]
     always_reasons = bool(finished) and all(exchange.reasoning_chars for exchange in finished)
 
     for cause, among, faulty, what in (
@@ -37,12 +37,15 @@ def judge_returned(evidence: Evidence, contract: Contract) -> Outcome:
     if any(sum(exchange.stream == stream for exchange in finished) < SAMPLES * 3 // 4 for stream in MODES):
         return unanswered(asked)
     fields = sorted({exchange.reasoning_field for exchange in finished if exchange.reasoning_field})
+    notes = ["Reasoning comes in the field `reasoning`."] if "reasoning" in fields else []
+    if direct := sum(not exchange.reasoning_chars for exchange in finished):
+        notes.append(f"In {direct} of them the model answered at once, and usage counts no reasoning either.")
     return Outcome(
         "pass",
         f"{len(finished)} of {len(finished)} right",
         f"Reasoning and answer came apart in all {len(finished)} replies, and in {len(cut)} that were cut off.",
         finished,
-        notes=["Reasoning comes in the field `reasoning`."] if "reasoning" in fields else [],
+        notes=notes,
         figures={"fields": fields, "reasoning_chars": [exchange.reasoning_chars for exchange in finished]},
     )
 

@@ -131,7 +131,7 @@ async def _pass_back(prober: Prober) -> None:
             continue
         field: str = wanted
         stub = await conversation.go_on("stub", conversation.rewritten(field, _STUB))
-        if stub.failure == "refused" and (native := unchanged.read(Passback).field) not in (None, field):
+        if stub.refused and (native := unchanged.read(Passback).field) not in (None, field):
             field = str(native)  # a loud refusal of a name that is not the host's own misleads no one
             stub = await conversation.go_on("stub", conversation.rewritten(field, _STUB))
 

@@ -41,7 +41,7 @@ def judge_round_trip(evidence: Evidence, contract: Contract) -> Outcome:
         for stream in MODES
     ]
     passed_back = [e for e in asked if e.step in ("unchanged", "planted") and not e.read(Passback).made_up]
-    if refused := [exchange for exchange in passed_back if exchange.failure in ("refused", "server_error")]:
+    if refused := [exchange for exchange in passed_back if exchange.refused or exchange.failure == "server_error"]:
         summary = f"The assistant's message, passed back {_places(refused)}, got {refused[0].ending}."
         return Outcome("fail", "refused", summary, refused, "reasoning_refused")
 

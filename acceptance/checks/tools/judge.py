@@ -22,14 +22,17 @@ def judge_calls(evidence: Evidence, contract: Contract) -> Outcome:
     asked = evidence.exchanges(CALLS.name, "auto", "required")
     declined = [e for e in asked if e.step == "auto" and e.ok and e.read(Attempt).problem == "no_call"]
     outcome = _judge([exchange for exchange in asked if exchange not in declined], "tools", "calls")
-    if outcome.status != "pass" or not declined:
+    if outcome.status != "pass":
         return outcome
+    notes = (
+        [] if any(e.tool_calls > 1 for e in asked) else ["No reply held two calls, so parallel calls were not seen."]
+    )
     free = [exchange for exchange in asked if exchange.step == "auto"]
     said = f"In {len(declined)} of {len(free)} requests a call came only once it was required."
     if any(all(exchange in declined for exchange in free if exchange.stream == stream) for stream in MODES):
         summary = f"{said} Either the model is unwilling, or the host does not recognise a call that it did not force."
         return Outcome("inconclusive", "only when required", summary, declined, "no_call")
-    return replace(outcome, notes=[said])
+    return replace(outcome, notes=[*notes, said] if declined else notes)
 
 
 def judge_structured(evidence: Evidence, contract: Contract) -> Outcome:
@@ -37,9 +40,9 @@ def judge_structured(evidence: Evidence, contract: Contract) -> Outcome:
 
 
 def _judge(asked: list[Exchange], field: str, things: str) -> Outcome:
-    if refused := [exchange for exchange in asked if exchange.failure == "refused" and exchange.step != "required"]:
+    if refused := [exchange for exchange in asked if exchange.refused and exchange.step != "required"]:
         return Outcome("fail", "refused", f"A request with `{field}` got {refused[0].ending}.", refused, "refused")
-    complete = [exchange for exchange in asked if exchange.ok and exchange.finish_reason != "length"]
+    complete = [exchange for exchange in asked if exchange.ok and not _met_its_limit(exchange)]
     faulty = [exchange for exchange in complete if exchange.read(Attempt).problem]
     measured = f"{len(complete) - len(faulty)} of {len(complete)} valid"
     if faulty:
@@ -53,3 +56,7 @@ def _judge(asked: list[Exchange], field: str, things: str) -> Outcome:
     ):
         return unanswered(asked)
     return Outcome("pass", measured, f"All {len(complete)} {things} fit their schema, streamed and not.", complete)
+
+
+def _met_its_limit(exchange: Exchange) -> bool:
+    return exchange.finish_reason == "length" and 2 * exchange.charged.output_tokens > min(exchange.output_limit, 256)

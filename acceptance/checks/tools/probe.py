@@ -63,7 +63,7 @@ async def _call_tools(prober: Prober) -> None:
             orders = f"order {first}" if number % 2 else f"order {first} and order {second}, both at once"
             messages = [user(f"Look up {orders}.")]
             exchange = (await ask("auto", messages, stream=stream, fields={"tools": [ORDER_TOOL]})).exchange
-            if exchange.failure == "refused":
+            if exchange.refused:
                 break
             if exchange.ok and exchange.read(Attempt).problem == "no_call":
                 # The model may decline a tool. The host must deliver a call that is required.
