@@ -9,6 +9,7 @@ from acceptance.reporting import measures
 from acceptance.reporting.measures import Cell, Row, Section
 from acceptance.reporting.report import flat_terms, tally
 from acceptance.reporting.stored import StoredRun
+from acceptance.reporting.words import status_of
 
 TIES = (
     "A tie means that no difference was shown: the gap is within the noise, or too small to matter. "
@@ -84,7 +85,7 @@ def _clauses(runs: Sequence[StoredRun]) -> Section:
         findings = [run.verdict.finding(clause) for run in runs]
         same_target = len({finding.target for finding in findings if finding}) == 1 or clause == "endpoint.model"
         cells = [
-            Cell(finding.measured, finding.status, note="" if same_target else f"target: {finding.target}")
+            Cell(finding.measured, status_of(finding), note="" if same_target else f"target: {finding.target}")
             if finding
             else Cell("not in its contract")
             for finding in findings

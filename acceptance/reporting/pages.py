@@ -32,6 +32,7 @@ def _environment() -> Environment:
         "number": words.number,
         "percent": words.percent,
         "spoken": words.spoken,
+        "status": words.status_of,
         "topic_title": words.topic_title,
         "utc": words.utc,
     }

@@ -6,12 +6,12 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from acceptance.checks.contract import TOPICS, Contract
-from acceptance.findings import Finding, Status, Verdict
+from acceptance.findings import Finding, Verdict
 from acceptance.reporting.charts import Chart
 from acceptance.reporting.pages import render
 from acceptance.reporting.specification import METRICS, figures_of
 from acceptance.reporting.stored import StoredRun
-from acceptance.reporting.words import topic_title
+from acceptance.reporting.words import status_of, topic_title
 
 _MEANINGS = {
     "accepted": "The host kept every promise that the contract requires.",
@@ -21,11 +21,12 @@ _MEANINGS = {
     "holding": "The checks of this run show no breach. This is no sign-off.",
     "breached": "The checks show a breach of what was signed.",
 }
-_COUNTED: dict[Status, str] = {
+_COUNTED = {
     "pass": "passed",
     "fail": "failed",
     "waived": "waived",
     "inconclusive": "inconclusive",
+    "unsettled": "unsettled",
     "not_run": "not run",
 }
 _OPTIONAL = ("endpoint.auth", "endpoint.pinned", "context.sessions", "cache.retention", "reasoning.effort")
@@ -72,7 +73,7 @@ def _placed(verdict: Verdict, charts: Mapping[str, Sequence[Chart]]) -> dict[str
 
 
 def tally(verdict: Verdict) -> str:
-    counts = Counter(finding.status for finding in verdict.clauses)
+    counts = Counter(map(status_of, verdict.clauses))
     return ", ".join(f"{count} {word}" for status, word in _COUNTED.items() if (count := counts.get(status)))
 
 

@@ -9,7 +9,7 @@ from acceptance.endpoint.screening import printable
 from acceptance.reporting.comparison import TIES, Comparison
 from acceptance.reporting.measures import Cell, Section
 from acceptance.reporting.stored import StoredRun
-from acceptance.reporting.words import spoken
+from acceptance.reporting.words import spoken, status_of
 
 STYLES = {
     "pass": "green",
@@ -23,6 +23,7 @@ STYLES = {
     "behind": "yellow",
     "waived": "magenta",
     "accepted_with_waivers": "magenta",
+    "unsettled": "cyan",
     "not_run": "dim",
     "tie": "dim",
 }
@@ -41,7 +42,8 @@ def print_verdict(console: Console, run: StoredRun) -> None:
         if not wide and finding.status not in ("pass", "not_run"):
             measured.append_text(_text(f" (target: {finding.target})", "dim"))
         target = [_text(finding.target)] if wide else []
-        table.add_row(_text(finding.id), *target, measured, _text(spoken(finding.status), STYLES[finding.status]))
+        status = status_of(finding)
+        table.add_row(_text(finding.id), *target, measured, _text(spoken(status), STYLES[status]))
     spent = verdict.spent
     word = _text(spoken(verdict.verdict).upper(), f"bold {STYLES[verdict.verdict]}")
     cost = f", ${spent.usd:,.2f}" if run.contract.provider.prices else ""

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from acceptance.endpoint.screening import printable
-from acceptance.findings import Verdict
+from acceptance.findings import UNSETTLED, Finding, Verdict
 
 NOTHING = "\N{EN DASH}"
 TOPIC_TITLES = {
@@ -24,6 +24,11 @@ TOPIC_TITLES = {
 
 def host_of(verdict: Verdict) -> str:
     return verdict.provider + (" (simulated)" if verdict.simulated else "")
+
+
+def status_of(finding: Finding) -> str:
+    """What a night has yet to settle goes by its own word, since it does not keep the night from holding."""
+    return UNSETTLED if (finding.status, finding.cause) == ("inconclusive", UNSETTLED) else finding.status
 
 
 def topic_title(topic: str) -> str:

@@ -163,8 +163,10 @@ def test_a_night_shows_drift_own_tests_and_carried_results_and_is_not_signed(hea
     clauses = {finding.id: carried for finding in healthy.verdict.clauses}
     down = {"status": "fail", "exchanges": healthy.verdict.clauses[0].exchanges}
     clauses |= {"drift.engine": down, "endpoint.available": down, "own.test_a[b.c]": {"status": "pass"}}
+    clauses["drift.cost"] = {"status": "inconclusive", "cause": "unsettled"}
     night = edited(healthy, tmp_path, clauses, profile="nightly", verdict="breached")
     assert "Nightly check" in annex(night)
+    assert "2 failed, 1 unsettled" in annex(night)
     assert "Signature" not in annex(night)
     assert all(name in words(page(night)) for name in ("Drift", "drift.engine", "own.test_a[b.c]"))
     assert "last tested in run last-week" in spec(night)["five_questions"][0]["answer"]
