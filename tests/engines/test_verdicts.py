@@ -3,7 +3,7 @@
 from tests.harness import KEY_ENV, ROOT, run_pytest, write_contract
 
 THINKING = ROOT / "scripts/thinking.jinja"
-SMALL_CACHE = {"prefix_tokens": 600}
+SMALL_CACHE = {"prefix_tokens": 400}
 KEYED = {KEY_ENV: "local-key"}
 
 
@@ -18,19 +18,22 @@ def verdicts(session):
     return {finding.id: f"{finding.status}:{finding.cause or ''}" for finding in session.run.verdict.clauses}
 
 
-def test_llama_cpp_serves_its_window_refuses_overflow_and_reports_its_cache(llama, tmp_path):
-    tokenizer = str(ROOT / ".engines/model/tokenizer.json")
-    terms = {"endpoint": {}, "protocol": {}, "context": {"min_tokens": 2048}, "overflow": {}, "cache": SMALL_CACHE}
-    session = accept(tmp_path, llama(), terms, tokenizer=tokenizer, pinned={"engine_version": "b1-other"})
+def test_llama_cpp_serves_its_window_and_refuses_overflow(llama, tmp_path):
+    session = accept(tmp_path, llama(), {"context": {"min_tokens": 2048}, "overflow": {}})
     seen = verdicts(session)
-    for clause in ("context.served", "overflow.rejected", "cache.reported", "cache.honest", "cache.reuse"):
-        assert seen[clause] == "pass:"
-    for clause in ("endpoint.model", "endpoint.auth", "protocol.shape", "protocol.streaming", "protocol.usage"):
-        assert seen[clause] == "pass:"
-    assert seen["endpoint.pinned"] == "fail:engine_changed"
+    assert (seen["context.served"], seen["overflow.rejected"]) == ("pass:", "pass:")
     assert not any("truncated" in verdict for verdict in seen.values())
     assert not seen["overflow.recovers"].startswith("fail")
     assert not session.run.verdict.simulated
+
+
+def test_llama_cpp_keeps_the_protocol_and_reports_its_cache(llama, tmp_path):
+    tokenizer = str(ROOT / ".engines/model/tokenizer.json")
+    terms, pinned = {"endpoint": {}, "protocol": {}, "cache": SMALL_CACHE}, {"engine_version": "b0-other"}
+    seen = verdicts(accept(tmp_path, llama(), terms, tokenizer=tokenizer, pinned=pinned, max_output_tokens=32))
+    assert seen.pop("endpoint.pinned") == "fail:engine_changed"
+    assert not seen.pop("cache.correct").startswith("fail")
+    assert seen == dict.fromkeys(seen, "pass:")
 
 
 def test_llama_cpp_with_a_smaller_window_than_promised_is_bracketed_and_not_called_truncation(llama, tmp_path):
@@ -43,7 +46,7 @@ def test_llama_cpp_with_a_smaller_window_than_promised_is_bracketed_and_not_call
 
 def test_llama_cpp_with_its_cache_off_fails_cache_reported(llama, tmp_path):
     session = accept(
-        tmp_path, llama("--no-cache-prompt"), {"cache": {"prefix_tokens": 300}}, "-k", "reported", max_output_tokens=16
+        tmp_path, llama("--no-cache-prompt"), {"cache": {"prefix_tokens": 256}}, "-k", "reported", max_output_tokens=16
     )
     assert verdicts(session)["cache.reported"] == "fail:no_cache"
 
@@ -81,7 +84,7 @@ def test_llama_cpp_tells_a_wrong_key_or_model_as_a_set_up_mistake(llama, tmp_pat
 
 def test_ollama_truncates_silently_and_hides_its_cache(ollama, tmp_path):
     terms = {"endpoint": {}, "protocol": {}, "overflow": {}, "cache": SMALL_CACHE}
-    session = accept(tmp_path, ollama, terms, api_key_env=None, max_output_tokens=64)
+    session = accept(tmp_path, ollama, terms, api_key_env=None, max_output_tokens=32)
     seen = verdicts(session)
     assert seen["overflow.rejected"].startswith("fail:truncated")
     assert seen["cache.reported"] == "fail:hits_unreported"

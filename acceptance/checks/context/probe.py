@@ -96,7 +96,7 @@ async def _find_limit(reader: Reader, window: int, failed: Trial) -> None:
 
 
 def _shorter_windows(window: int, frame_tokens: int) -> list[int]:
-    return [window // fraction for fraction in _SHORTER if window // fraction >= 2.5 * frame_tokens]
+    return [window // fraction for fraction in _SHORTER if window // fraction >= 3 * frame_tokens]
 
 
 def _window_cost(outlook: Outlook) -> Cost:

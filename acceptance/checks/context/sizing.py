@@ -81,7 +81,7 @@ async def _size(prober: Prober) -> None:
     limit, together = min(most, window // 3), True
     control, frame_tokens = await _control(prober, seed, fact_count(window, limit), limit)
     if control.finish_reason == "length" and (written := control.charged.output_tokens) < 0.9 * limit:
-        most = written  # the host quietly lowers every output limit to this
+        most = written  # the host quietly lowers the output limit to this
         control, frame_tokens = await _control(prober, seed, fact_count(window, most), most)
     recall = control.read(Reading).recall
     if recall < WEAK_RECALL and not (skill := await measure_skill(prober, limit)).muddled and skill.right >= 0.7:
@@ -112,6 +112,8 @@ async def _control(prober: Prober, seed: int, count: int, limit: int, together: 
         stream=False,
         output_tokens=limit,
     )
+    if asked.exchange.refused and count >= 2 * _FEWEST_FACTS:  # the window is far smaller than anyone said
+        return await _control(prober, seed, count // 2, limit, together)
     if asked.exchange.ok and starved(asked.exchange):
         raise Stopped(
             "output_budget",

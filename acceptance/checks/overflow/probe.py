@@ -85,6 +85,8 @@ async def _overflow(prober: Prober) -> None:
             break
         just_over = {int(1.02 * hint) for hint in (*reader.hints, prober.advertised_window or 0)} - tried
         step_down = int(max(_DESCENT * nearest.prompt, 0.99 * NEAR * whole))
+        if any(step_down < hint < 0.99 * nearest.prompt for hint in reader.hints):  # it will be served, and billed
+            step_down = max(whole + 1, int(_DESCENT * nearest.prompt) - reader.sizing.answer_tokens // 2)
         size = max((size for size in just_over if whole < size < 0.97 * nearest.prompt), default=step_down)
         tried.add(size)
         trial = await send(size)
