@@ -10,6 +10,7 @@ from acceptance.simulator.settings import Settings
 from tests.harness import QUICK, check, merged
 
 WINDOW = 16_384
+SPEEDS = {"prefill_tokens_per_s": 200_000, "decode_tokens_per_s": 12_000}  # slow enough to be timed
 TERMS = {
     "endpoint": {},
     "protocol": {},
@@ -38,7 +39,7 @@ class Case:
 
     def play(self, folder, seed=0, settings=None, terms=None, only=None):
         """Checks the clauses that the case has a verdict for, or all of them."""
-        chosen = QUICK | {"window": WINDOW, "prefill_tokens_per_s": 200_000} | (settings or {}) | self.settings
+        chosen = QUICK | SPEEDS | {"window": WINDOW} | (settings or {}) | self.settings
         with Simulator(Settings(**chosen, faults=self.faults.split(), seed=seed)) as host:
             all_terms = merged(merged(TERMS, terms or {}), self.terms)
             return check(folder, host.base_url, all_terms, self.provider, only or self.verdicts or None, seed)

@@ -21,6 +21,7 @@ from acceptance.endpoint.request import Request
 from acceptance.evidence import Failure
 
 _CONNECT_S = 30
+_TICK_S = 0.002
 _PAGE_BYTES, _PAGE_S = 16 << 20, 20
 
 
@@ -30,6 +31,15 @@ class _Flight:
     decoder: Decoder
     start: float = field(default_factory=time.perf_counter)
     marks: dict[str, float] = field(default_factory=dict)
+    lag: float = 0
+    due: float | None = None  # the next tick of watch_own_lag
+
+    async def watch_own_lag(self) -> None:
+        """A client that is held up finds many chunks waiting, which looks like a host that sent them at once."""
+        while True:
+            self.due = self.now() + _TICK_S
+            await asyncio.sleep(_TICK_S)
+            self.lag = max(self.lag, self.now() - self.due)
 
     def now(self) -> float:
         return time.perf_counter() - self.start
@@ -52,6 +62,7 @@ class _Flight:
             detail,
             connect_ms=round(began * 1000, 3) if began and "connect_tcp.started" in self.marks else None,
             upload_ms=round((sent - began) * 1000, 3) if began and sent else None,
+            lag_ms=None if self.due is None else round(max(self.lag, self.now() - self.due) * 1000, 3),
         )
 
 
@@ -82,6 +93,7 @@ class SdkTransport:
     async def send(self, request: Request, timeout_s: float | None = None, keep_objects: bool = False) -> Reply:
         flight = _Flight(request, Decoder(request.stream, request.output_tokens, keep_objects))
         _flight.set(flight)
+        watch = asyncio.create_task(flight.watch_own_lag()) if keep_objects else None  # a close look at the stream
         try:
             async with asyncio.timeout(timeout_s or self._timeout_s):
                 response = await self._sdk.post(
@@ -96,6 +108,9 @@ class SdkTransport:
         except (openai.APIConnectionError, httpx2.HTTPError, _RefusedError, OSError) as error:
             cause = error.__cause__ or error
             return flight.end("reset", f"{type(cause).__name__}: {cause}")
+        finally:
+            if watch:
+                watch.cancel()
         return flight.end(None)
 
     async def get(self, url: str) -> tuple[bytes, dict[str, str]] | None:

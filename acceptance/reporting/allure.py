@@ -12,10 +12,10 @@ from allure_commons.model2 import Attachment, Label, Parameter, StatusDetails, T
 
 from acceptance.endpoint.screening import printable
 from acceptance.evidence import Exchange
-from acceptance.findings import Finding, Verdict
+from acceptance.findings import UNSETTLED, Finding, Verdict
 from acceptance.reporting.charts import Chart
 from acceptance.reporting.stored import StoredRun
-from acceptance.reporting.words import host_of, printable_lines, spoken, topic_title, utc
+from acceptance.reporting.words import host_of, printable_lines, spoken, status_of, topic_title, utc
 
 # By our status: Allure's, the word that opens the message, and the category that this word selects.
 _STATUSES = {
@@ -24,6 +24,7 @@ _STATUSES = {
     "inconclusive": ("broken", "INCONCLUSIVE", "Inconclusive: not held against the host"),
     "waived": ("skipped", "WAIVED FAILURE", "Waived failures"),
     "not_run": ("skipped", "NOT RUN", "Not tested"),
+    UNSETTLED: ("skipped", "UNSETTLED", "Left for later nights to settle"),
 }
 
 
@@ -56,7 +57,7 @@ def write_allure(run: StoredRun, charts: Mapping[str, Sequence[Chart]], scripts:
 
 
 def _result(verdict: Verdict, finding: Finding, cited: Sequence[Exchange]) -> TestResult:
-    status, opening, _ = _STATUSES[finding.status]
+    status, opening, _ = _STATUSES[status_of(finding)]
     host, topic, name = host_of(verdict), printable(topic_title(finding.topic)), printable(finding.id)
     identity = hashlib.sha256(f"{host}/{name}".encode()).hexdigest()[:32]
     labels = [("epic", host), ("feature", topic), ("parentSuite", host), ("suite", topic), ("tag", finding.status)]

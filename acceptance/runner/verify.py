@@ -1,6 +1,7 @@
 """`acceptance verify`: recomputes a run's verdict from its record, offline."""
 
 import argparse
+import math
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -60,5 +61,14 @@ def differences(stored: StoredRun) -> Iterator[str]:
     for finding in recomputed.clauses:
         if theirs := written.finding(finding.id):
             was, now = theirs.model_dump(include=compared), finding.model_dump(include=compared)
-            for name in (name for name in now if was[name] != now[name]):
+            for name in (name for name in now if not _same(was[name], now[name])):
                 yield f"{finding.id}: {name} is written as {was[name]!r:.200}, but the record gives {now[name]!r:.200}."
+
+
+def _same(one: object, other: object) -> bool:
+    """Another machine's SciPy may differ in a number's last digits."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_same, one, other))
+    return math.isclose(one, other) if isinstance(one, float) and isinstance(other, float) else one == other

@@ -46,6 +46,8 @@ def serving(*script, tls=None, reads_body=True):
         with suppress(OSError), tls.wrap_socket(sock, server_side=True) if tls else sock as peer:
             reader = peer.makefile("rb")
             while head := b"\n".join(iter(lambda: reader.readline().strip(), b"")):
+                if b"content-length: " not in head.lower():
+                    return None  # the rest of a body that was left unread
                 length = int(head.lower().split(b"content-length: ")[1].split()[0])
                 bodies.append(reader.read(length) if reads_body else b"")
                 for step in script:

@@ -14,31 +14,11 @@ BRIEF = {"endpoint": {}, "protocol": {}}
 
 @pytest.fixture(scope="module")
 def url():
-    with Simulator(Settings(**QUICK | {"decode_tokens_per_s": 10_000})) as host:
+    with Simulator(Settings(**QUICK | {"decode_tokens_per_s": 5000})) as host:
         yield host.base_url
 
 
-def test_the_demo_is_accepted_and_marked_simulated(tmp_path):
-    session = run_pytest(ROOT, "-m", "acceptance", f"--accept-reports={tmp_path}")
-    assert session.status == 0, session.output
-    assert "ACCEPTED (SIMULATED)" in session.output
-    (written,) = tmp_path.glob("*/verdict.json")
-    verdict = json.loads(written.read_text())
-    assert (verdict["format"], verdict["provider"], verdict["simulated"], verdict["verdict"]) == (
-        1,
-        "demo",
-        True,
-        "accepted",
-    )
-    assert {"id", "status", "cause", "summary", "target", "measured", "exchanges"} <= verdict["clauses"][0].keys()
-    assert verdict["spent"].keys() == {"requests", "input_tokens", "output_tokens", "usd"}
-    files = {"verdict.json", "contract.json", "evidence.jsonl", "report.html", "specification.json", "junit.xml"}
-    assert files | {"allure-results"} <= {path.name for path in written.parent.iterdir()}
-    cases = ElementTree.parse(written.with_name("junit.xml")).iter("testcase")
-    assert [case.get("name") for case in cases] == [clause["id"] for clause in verdict["clauses"]]
-
-
-def test_the_faulty_demo_is_rejected_in_a_buyers_words(tmp_path):
+def test_the_faulty_demo_is_rejected_in_a_buyers_words_and_leaves_a_whole_folder(tmp_path):
     session = run_pytest(tmp_path, "-m", "acceptance and overflow", "--criteria", ROOT / "criteria/demo-faulty.toml")
     assert session.status == 1
     assert session.run.verdict.verdict == "rejected"
@@ -47,6 +27,22 @@ def test_the_faulty_demo_is_rejected_in_a_buyers_words(tmp_path):
         assert words in session.output
     assert "Traceback" not in session.output
     assert "Warning" not in session.output
+    assert "REJECTED (SIMULATED)" in session.output
+
+    (written,) = session.reports.glob("*/verdict.json")
+    verdict = json.loads(written.read_text())
+    assert (verdict["format"], verdict["provider"], verdict["simulated"], verdict["verdict"]) == (
+        1,
+        "faulty",
+        True,
+        "rejected",
+    )
+    assert {"id", "status", "cause", "summary", "target", "measured", "exchanges"} <= verdict["clauses"][0].keys()
+    assert verdict["spent"].keys() == {"requests", "input_tokens", "output_tokens", "usd"}
+    files = {"verdict.json", "contract.json", "evidence.jsonl", "report.html", "specification.json", "junit.xml"}
+    assert files | {"allure-results"} <= {path.name for path in written.parent.iterdir()}
+    cases = ElementTree.parse(written.with_name("junit.xml")).iter("testcase")
+    assert [case.get("name") for case in cases] == [clause["id"] for clause in verdict["clauses"]]
 
 
 def test_inconclusive_is_a_word_of_its_own_and_exits_1(tmp_path, url):

@@ -3,14 +3,13 @@ from collections.abc import Iterator
 from acceptance.checks.clause import suites_own, unanswered
 from acceptance.checks.contract import Contract
 from acceptance.checks.probing import MODES
-from acceptance.checks.protocol.probe import PROTOCOL, Sample
+from acceptance.checks.protocol.probe import MAJORITY, PROTOCOL, Sample, arrival
 from acceptance.endpoint.reply import QUIRKS
 from acceptance.evidence import Evidence, Exchange
 from acceptance.findings import Outcome
 
 _STEPS = ("plain", "padded", "short", "long")
 _JUDGED_ELSEWHERE = ("latency", "window", "sessions", "overflow")
-_TIMEABLE_CHARS = 60
 _SLACK = 4  # tokens of a template's markers, which hosts count differently
 
 
@@ -41,30 +40,18 @@ def judge_streaming(evidence: Evidence, contract: Contract) -> Outcome:
         return Outcome("fail", "no finish reason", summary, unended, "no_finish_reason")
     if cut := [exchange for exchange in streams if not exchange.ok]:
         return unanswered(streams if len(cut) > 1 else cut)
-    timed = [e for e in streams if e.step == "long" and e.answer_chars + e.reasoning_chars >= _TIMEABLE_CHARS]
-    if not timed:
-        summary = "Every reply was too short to show whether it streams."
-        return Outcome("inconclusive", "too short", summary, streams, "short_replies")
-    bursts = [exchange for exchange in timed if _is_burst(exchange)]
-    if 2 * len(bursts) > len(timed):
-        summary = (
-            f"{len(bursts)} of {len(timed)} streams arrived in one burst at the end, so decode speed is not measurable."
-        )
+    long = [exchange for exchange in streams if exchange.step == "long"]
+    bursts, steady = ([exchange for exchange in long if arrival(exchange) == kind] for kind in ("burst", "steady"))
+    if len(bursts) >= MAJORITY:
+        summary = f"{len(bursts)} of {len(long)} streams arrived in one burst, so decode speed is not measurable."
         return Outcome("fail", "one burst", summary, bursts, "burst")
-    summary = (
-        f"{len(timed) - len(bursts)} of {len(timed)} long replies arrived bit by bit, and all streams ended properly."
-    )
-    return Outcome("pass", "streams", summary, timed)
-
-
-def _is_burst(exchange: Exchange) -> bool:
-    """A long queue also makes the writing a small part of the whole, but not faster than any model writes."""
-    timing, chars = exchange.timing, exchange.answer_chars + exchange.reasoning_chars
-    # Less its longest stall, since one early token and then the rest at once is a burst too.
-    writing = (timing.last_token_ms or 0) - (timing.ttft_ms or 0) - (timing.longest_stall_ms or 0)
-    tokens = exchange.usage.completion or chars / 3
-    fastest_ms = (0.5 if tokens >= 64 else 0.1) * tokens
-    return timing.first_chunk_chars >= 0.9 * chars or writing < min(0.1 * timing.e2e_ms, fastest_ms)
+    if len(steady) >= MAJORITY:
+        summary = f"{len(steady)} of {len(long)} long replies arrived bit by bit, and all streams ended properly."
+        return Outcome("pass", "streams", summary, steady)
+    if any(arrival(exchange) == "client_lag" for exchange in long):
+        summary = "This client was held up too often to see how the tokens arrived. Run it on a quieter machine."
+        return Outcome("inconclusive", "client lag", summary, long, "client_lag")
+    return Outcome("inconclusive", "too short", "The replies were too short to show a stream.", long, "short_replies")
 
 
 def judge_usage(evidence: Evidence, contract: Contract) -> Outcome:

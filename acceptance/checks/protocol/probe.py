@@ -1,16 +1,20 @@
 """Sends the same fixed prompts in both modes, so that shapes, timing and counts can be compared."""
 
 import random
+from collections import Counter
 from functools import partial
+from typing import Literal
 
 from acceptance.checks.probing import MODES, Cost, Outlook, Probe, Prober, user
 from acceptance.checks.protocol.shapes import misfits
 from acceptance.corpus.planted import long_question
 from acceptance.corpus.synthetic import synthetic_text
 from acceptance.endpoint.reply import Reply
-from acceptance.evidence import Record
+from acceptance.evidence import Exchange, Record
 
-_STREAMS = 5
+MAJORITY = 3  # long streams that arrive alike
+_MOST_STREAMS = 15
+_TIMEABLE_CHARS = 60
 _LONG_OUTPUT, _CUT_OUTPUT = 256, 16
 _COUNT = "Count from 1 to 500."
 # Never changed, so that its count can be compared between nights and between hosts.
@@ -44,13 +48,31 @@ async def _sample(prober: Prober) -> None:
         await ask("plain", _COUNT, stream, _CUT_OUTPUT)
         await ask("padded", _PADDING + _COUNT, stream, _CUT_OUTPUT)
         await ask("short", "Count from 1 to 3.", stream, _LONG_OUTPUT)
-    for _ in range(_STREAMS):
+    for _ in range(_MOST_STREAMS):
         await ask("long", long_question(prober.random), True, _LONG_OUTPUT)
+        kinds = Counter(map(arrival, prober.evidence.exchanges(prober.name, "long")))
+        if max(kinds["steady"], kinds["burst"], kinds["too_short"]) == MAJORITY:
+            return
+
+
+def arrival(exchange: Exchange) -> Literal["steady", "burst", "client_lag", "too_short"]:
+    """A long queue also makes the writing a small part of the whole, but not faster than any model writes."""
+    timing, chars = exchange.timing, exchange.answer_chars + exchange.reasoning_chars
+    if chars < _TIMEABLE_CHARS:
+        return "too_short"
+    if timing.first_chunk_chars >= 0.9 * chars:
+        return "burst"
+    # Less its longest stall, since one early token and then the rest at once is a burst too.
+    writing = (timing.last_token_ms or 0) - (timing.ttft_ms or 0) - (timing.longest_stall_ms or 0)
+    tokens = exchange.usage.completion or chars / 3
+    if writing >= min(0.1 * timing.e2e_ms, (0.5 if tokens >= 64 else 0.1) * tokens):
+        return "steady"
+    return "burst" if (timing.lag_ms or 0) < 0.25 * timing.e2e_ms else "client_lag"
 
 
 def _estimate(outlook: Outlook) -> Cost:
     return Cost.total(
-        [outlook.small(3 * len(MODES), prompt=100, answer=0), Cost(_STREAMS, 450 * _STREAMS, _STREAMS * _LONG_OUTPUT)]
+        [outlook.small(3 * len(MODES), prompt=100, answer=0), Cost(MAJORITY, 450 * MAJORITY, MAJORITY * _LONG_OUTPUT)]
     )
 
 

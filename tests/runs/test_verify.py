@@ -1,0 +1,80 @@
+"""The runs under stored/ were written by the first release, and every later one must read and verify them."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from acceptance.cli import main
+from acceptance.reporting.stored import StoredRun
+from acceptance.runner.verdict import digest_of
+from acceptance.simulator import Settings, Simulator
+from tests.harness import QUICK, check
+
+STORED = Path(__file__).parent / "stored/format-1"
+
+
+@pytest.fixture
+def rejected(tmp_path):
+    return Path(shutil.copytree(STORED / "rejected", tmp_path / "run"))
+
+
+def edit(path, old, new):
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+@pytest.mark.parametrize("verdict", ["accepted", "rejected"])
+def test_a_run_in_format_1_is_read_whole_and_verifies(verdict, capsys):
+    run = StoredRun(STORED / verdict)
+    assert run.verdict.verdict == verdict
+    assert len(run.evidence.entries) == len((run.folder / "evidence.jsonl").read_text().splitlines())
+    assert main(["verify", str(run.folder), "--digest", run.verdict.digest]) == 0
+    assert "cannot show that the recorded exchanges took place" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("file", "old", "new", "complaint"),
+    [
+        ("verdict.json", '"verdict": "rejected"', '"verdict": "accepted"', "verdict: written as accepted"),
+        ("verdict.json", '"status": "fail"', '"status": "pass"', "overflow.rejected: status is written as 'pass'"),
+        ("verdict.json", '"id": "overflow.rejected"', '"id": "own.nothing"', "does not list the clauses"),
+        ("evidence.jsonl", '"status":200', '"status":201', "have the digest"),
+        ("contract.json", '"min_recall": 0.9', '"min_recall": 0.1', "not those that the run started with"),
+    ],
+)
+def test_any_edit_is_found(rejected, capsys, file, old, new, complaint):
+    edit(rejected / file, old, new)
+    assert main(["verify", str(rejected)]) == 1
+    assert complaint in capsys.readouterr().out
+
+
+def test_a_forgery_that_renews_the_digest_is_found_by_the_digest_on_the_annex(rejected):
+    signed = StoredRun(rejected).verdict.digest
+    edit(rejected / "contract.json", '"region": "loopback"', '"region": "eu"')
+    edit(rejected / "verdict.json", signed, digest_of(rejected))
+    assert main(["verify", str(rejected), "--digest", signed]) == 1
+
+
+def test_a_newer_format_is_refused(rejected, capsys):
+    verdict = json.loads((rejected / "verdict.json").read_text())
+    (rejected / "verdict.json").write_text(json.dumps(verdict | {"format": 2}))
+    assert main(["verify", str(rejected)]) == 4
+    assert "Upgrade endpoint-acceptance" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("waiver", "status", "verdict"),
+    [
+        ({"expires": "2999-01-01", "cause": "key_ignored"}, "waived", "accepted_with_waivers"),
+        ({"expires": "2020-01-01"}, "fail", "rejected"),
+        ({"expires": "2999-01-01", "cause": "timeout"}, "fail", "rejected"),
+    ],
+)
+def test_a_waiver_holds_until_it_expires_and_for_its_cause_only(tmp_path, waiver, status, verdict):
+    terms = {"endpoint": {}, "waivers": {"endpoint.auth": {"reason": "private network", "owner": "Security"} | waiver}}
+    with Simulator(Settings(**QUICK, faults=["any_key_accepted"])) as host:
+        run = check(tmp_path, host.base_url, terms)
+    assert (run.verdict.finding("endpoint.auth").status, run.verdict.verdict) == (status, verdict)
+    assert main(["verify", str(run.folder)]) == 0
