@@ -16,7 +16,7 @@ def test_the_real_limit_is_bracketed_to_one_percent(tmp_path, faults):
     run = Case(f"serves_less {faults}", settings={"served_share": 0.43}).play(tmp_path, only=["context.served"])
     figures = run.verdict.finding("context.served").figures
     low, high = figures["limit_between"]
-    assert low <= 0.43 * WINDOW + 16
+    assert low <= 0.43 * WINDOW + 2
     assert 0.43 * WINDOW < high <= 1.01 * low
     assert figures["advertised"] == WINDOW
     assert 0.98 * low <= figures["verified"] <= low

@@ -4,7 +4,7 @@ import asyncio
 import math
 from contextlib import suppress
 
-from acceptance.checks.context.reader import Reader, trials
+from acceptance.checks.context.reader import GAUGE_ROOM, Reader, trials
 from acceptance.checks.context.reading import Trial
 from acceptance.checks.context.sizing import reading_cost, window_to_test
 from acceptance.checks.probing import Cost, Outlook, Probe, Prober
@@ -15,7 +15,7 @@ FILLED = 0.99  # of the window, at least
 _AIM = 0.995
 _UNUSED = 0.06
 _SHORTER = (32, 8)  # recall is also recorded at these fractions of the window
-_MOST_GAUGES = 16
+_MOST_GAUGES = 20
 
 
 class Promise(Record):
@@ -35,7 +35,8 @@ def verified_window(evidence: Evidence) -> int:
 def bracket(gauges: list[Trial]) -> tuple[int, int | None]:
     """The largest size that was taken and the smallest that was not."""
     high = min((gauge.window for gauge in gauges if gauge.fate not in ("whole", "doubtful")), default=None)
-    return max((gauge.window for gauge in gauges if gauge.fate in ("whole", "doubtful")), default=0), high
+    taken = (gauge.used if gauge.squeezed else gauge.window for gauge in gauges if gauge.fate in ("whole", "doubtful"))
+    return max(taken, default=0), high
 
 
 async def _fill_window(prober: Prober) -> None:
@@ -78,15 +79,15 @@ async def _find_limit(reader: Reader, window: int, failed: Trial) -> None:
     shorter = trials(reader.prober.evidence, WINDOW.name, "shorter")
     low = max([reader.sizing.frame_tokens, *(trial.prompt for trial in shorter if trial.fate == "whole")])
     high = failed.window
-    tried: set[int] = set()
-    hinted = {reader.prober.advertised_window or 0, failed.exchange.usage.prompt or 0}
+    # Taken once, and not near the size that failed, since an error often repeats the size that was sent.
+    hints = {hint for hint in reader.hints if hint < 0.98 * failed.prompt}
+    hints |= {reader.prober.advertised_window or 0, failed.exchange.usage.prompt or 0}
+    near = {size for hint in hints for size in (int(0.997 * hint), int(1.003 * hint) + GAUGE_ROOM)}
     for _ in range(_MOST_GAUGES):
         if high <= 1.009 * low:
             break
-        near = {int(hint * side) for hint in (reader.hints | hinted) - tried for side in (1.004, 0.996)}
         size = min((size for size in near if low < size < high), default=int(math.sqrt(low * high)))
         gauge = await reader.gauge(size)
-        tried.add(gauge.prompt)  # a refusal may repeat the size that was sent
         if gauge.fate in ("timeout", "cut_off"):
             return
         low, high = (size, high) if gauge.fate in ("whole", "doubtful") else (low, size)

@@ -76,6 +76,10 @@ class Trial:
         return self.prompt + self.exchange.output_limit
 
     @property
+    def used(self) -> int:
+        return self.prompt + self.exchange.charged.output_tokens
+
+    @property
     def squeezed(self) -> bool:
         """Cut off before its output limit, as when the window is smaller than prompt plus limit."""
         exchange = self.exchange

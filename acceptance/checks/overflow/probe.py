@@ -40,15 +40,11 @@ def whole_window(evidence: Evidence) -> int:
     """The most that is known to arrive whole. Output room counts only where it is known to be there."""
     past, sizes = trials(evidence, OVERFLOW.name, "past"), [verified_window(evidence)]
     # A reply that the window itself cut short shows how much room there is.
-    room_until = max((_used(trial) for trial in past if trial.squeezed and not trial.undercounted), default=0)
+    room_until = max((trial.used for trial in past if trial.squeezed and not trial.undercounted), default=0)
     for trial in past:
         if trial.fate == "whole":
-            sizes.append(max(_used(trial), min(trial.window, room_until)))
+            sizes.append(max(trial.used, min(trial.window, room_until)))
     return max(sizes)
-
-
-def _used(trial: Trial) -> int:
-    return trial.prompt + trial.exchange.charged.output_tokens
 
 
 async def _overflow(prober: Prober) -> None:
@@ -61,7 +57,7 @@ async def _overflow(prober: Prober) -> None:
         ask = partial(reader.read, step, chat=chat, stream=stream, fields=fields)
         trial = await ask(reader.prompt(int(tokens)), room)
         if trial.fate == "output_budget" and trial.squeezed:
-            return await ask(reader.prompt(_used(trial) - room - 8), room)
+            return await ask(reader.prompt(trial.used - room - 8), room)
         if trial.fate == "output_budget":
             return await ask(reader.prompt(int(tokens)), min(reader.sizing.most_output, limit // 3))
         if trial.fate in ("server_error", "cut_off") and not prober.endpoint.halted:

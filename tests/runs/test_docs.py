@@ -1,0 +1,54 @@
+import re
+import tomllib
+
+import pytest
+
+from acceptance.checks.clause import clauses_of
+from acceptance.runner.loading import load_contracts
+from tests.harness import ROOT, merged, write_contract
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+EXAMPLES = [
+    pytest.param(block, id=f"{page.stem}-{number}")
+    for page in PAGES
+    for number, block in enumerate(re.findall(r"```toml\n(.*?)```", page.read_text(), re.DOTALL), 1)
+]
+# What a fragment takes for granted
+AROUND = {"questions": "questions.csv", "overflow": {}}
+HOST = {"model": "m", "prices": {"input": 1, "output": 1}}
+
+
+@pytest.mark.parametrize("example", EXAMPLES)
+def test_each_contract_in_the_docs_loads(tmp_path, example):
+    fields = tomllib.loads(example)
+    for name, table in fields.get("providers", {}).items():
+        where = {} if "simulator" in table else {"base_url": "http://127.0.0.1:1/v1"}
+        fields["providers"][name] = HOST | where | table
+    contracts = load_contracts(write_contract(tmp_path, "http://127.0.0.1:1/v1", merged(AROUND, fields), HOST))
+    assert {contract.provider_name for contract in contracts} >= fields.get("providers", {}).keys()
+
+
+@pytest.mark.parametrize("contract", sorted(ROOT.glob("criteria/*.toml")), ids=lambda path: path.stem)
+def test_each_shipped_contract_loads(contract):
+    assert load_contracts(contract)
+
+
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_each_link_leads_somewhere():
+    broken = []
+    for page in PAGES:
+        for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / path if path else page
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
+
+
+def test_each_clause_of_the_realistic_contract_has_a_heading():
+    headings = set(re.findall(r"^#+ `(.*)`", "".join(page.read_text() for page in PAGES), re.MULTILINE))
+    contracts = load_contracts(ROOT / "criteria/kimi-k3.toml")
+    assert {c.id for contract in contracts for c in clauses_of(contract) if c.topic != "latency"} <= headings
