@@ -1,5 +1,6 @@
 """Every request passes through here twice: to reserve its worst case, and to be charged and recorded."""
 
+import re
 import time
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,11 +12,12 @@ from acceptance.endpoint.dialects import REQUEST_ID_HEADERS
 from acceptance.endpoint.provider import Provider
 from acceptance.endpoint.reply import Reply
 from acceptance.endpoint.request import Request
-from acceptance.endpoint.screening import screen
+from acceptance.endpoint.screening import WITHHELD, screen
 from acceptance.evidence import Exchange, InFlight, Spend
 from acceptance.journal import Journal
 
 _CHARS_PER_TOKEN = 3
+_ODD_FINISH = re.compile(r"[^a-z_]")
 _ECHO_BYTES = 1 << 16  # of each end of a request: where an echo comes from, and cheap to search
 
 
@@ -81,7 +83,7 @@ class Meter:
             request_id=safe(next((reply.headers[h] for h in REQUEST_ID_HEADERS if reply.headers.get(h)), reply.id)),
             model=safe(reply.model),
             fingerprint=safe(reply.fingerprint),
-            finish_reason=safe(reply.finish_reason),
+            finish_reason=WITHHELD if _ODD_FINISH.search(reply.finish_reason or "") else safe(reply.finish_reason),
             usage=reply.usage,
             timing=reply.timing,
             answer_chars=len(reply.answer.strip()),
