@@ -53,6 +53,19 @@ class Decoder:
         """Rises from 0 with the first token, the first of the answer, and the finish."""
         return 3 if self._finish_reason else 2 if self._first_answer_at is not None else 1 if self._token_times else 0
 
+    @property
+    def chunks(self) -> int:
+        return len(self._token_times)
+
+    def spread(self, first: int, earliest: float) -> None:
+        """Chunks from number `first` on came in one late read, at unknown times after `earliest`. Left at the time
+        of the read, they would show as the host's stall and burst. The first and last of a reply never move."""
+        times, first = self._token_times, max(first, 1)
+        if (count := len(times) - first) > 1:
+            start = max(earliest, times[first - 1])
+            step = (times[-1] - start) / count
+            times[first:-1] = [start + step * number for number in range(1, count)]
+
     def head(self, status: int, headers: dict[str, str], at: float) -> None:
         """Header names are in lower case."""
         self._status, self._headers, self._last_byte_at = status, headers, at

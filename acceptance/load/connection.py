@@ -13,6 +13,7 @@ from acceptance.load.poller import Poller, ask_for_stamps
 from acceptance.load.wire import Wire
 
 _HEAD_BYTES = 256 << 10
+_LATE_S = 0.005  # chunks that a prompter read finds together were sent together
 _LINGER_S = 0.05  # for the end of a body, once the reply in it is complete
 
 
@@ -82,8 +83,11 @@ class Connection:
         try:
             if self._wire.tls:
                 data, ended = self._wire.unseal(data)
-            if self._flight:
+            if flight := self._flight:
+                before = flight.decoder.chunks if lag_s > _LATE_S else None
                 self._parser.feed_data(data)
+                if before is not None:
+                    flight.decoder.spread(before, at - lag_s - flight.start)
             elif data:  # nothing was asked
                 self.close()
         except ssl.SSLError as error:

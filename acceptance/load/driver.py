@@ -2,17 +2,20 @@
 
 import asyncio
 import math
+import os
 import random
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import dataclass, field
 
+from acceptance.endpoint.access import is_local
 from acceptance.endpoint.endpoint import Endpoint
 from acceptance.endpoint.meter import Ticket
 from acceptance.endpoint.reply import Reply
 from acceptance.errors import Stopped
 from acceptance.evidence import Exchange, Spend, Timing
+from acceptance.load.cores import sparing_a_core
 from acceptance.load.links import Link, linked
 from acceptance.load.messages import GO, STOP, Done, Job, Order, Ready, Result, pack, unpack
 from acceptance.load.prompts import Prompt
@@ -68,7 +71,10 @@ class Driver:
         if halted := self._endpoint.halted:
             raise Stopped(halted.cause, halted.reason)
         before, users = await read_counters(self._endpoint), self._load.users
-        async with linked(len(users), self._load.ray_address) as links:
+        async with AsyncExitStack() as stack:
+            if is_local(self._endpoint.access.base_url) and not self._load.ray_address:
+                stack.enter_context(sparing_a_core())
+            links = await stack.enter_async_context(linked(len(users), self._load.ray_address))
             self._hands = [_Hand(link, share) for link, share in zip(links, users, strict=True)]
             listeners = [asyncio.create_task(self._listen(hand)) for hand in self._hands]
             try:
@@ -129,6 +135,7 @@ class Driver:
                 if not isinstance(message, Result):
                     raise self._loss(hand, message)
                 self._watch(message, self._record(hand, message))
+                os.sched_yield()  # to a worker that shares this core, and would else wait out our whole time slice
             if self._inbox.empty():
                 try:
                     self._deal()

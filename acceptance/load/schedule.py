@@ -1,11 +1,11 @@
 """How much load, when each request is due, and when to give up."""
 
 import math
-import os
 import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from acceptance.load.cores import core_count
 from acceptance.load.messages import Order
 from acceptance.load.prompts import Prompt
 
@@ -32,7 +32,7 @@ class Load:
         """For each worker. One core is left to the driver."""
         streams = min(self.concurrency or self.total, self.total)
         wanted = math.ceil(self.rate / _RATE_PER_WORKER if self.rate else streams / _STREAMS_PER_WORKER)
-        cores = wanted if self.ray_address else max(1, _cores() - 1)
+        cores = wanted if self.ray_address else max(1, core_count() - 1)
         workers = min(self.workers or min(wanted, cores), streams)
         return [0 if self.rate else len(range(worker, streams, workers)) for worker in range(workers)]
 
@@ -59,7 +59,3 @@ class Outage:
         """Counts one more failed request."""
         self._failures, self._since_s = self._failures + 1, min(self._since_s, start_s)
         return self._failures >= self._most and end_s - self._since_s >= self._longest_s
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

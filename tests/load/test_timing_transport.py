@@ -175,6 +175,24 @@ def test_what_a_stall_may_have_added_is_owned_up_to():
     assert timing.lag_ms >= timing.ttft_ms - 50
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux stamps packets")
+def test_chunks_that_a_stalled_client_reads_together_are_no_stall_of_the_hosts():
+    steady = [step for _ in range(30) for step in (chunk(event(" more")), 0.01)]
+    with serving(CHUNKED + chunk(event("first")), 0.1, *steady, chunk(WHOLE) + chunk(b"")) as (access, _):
+
+        async def talk():
+            transport = TimingTransport(access, 10)
+            await transport.keep_ready(1)
+            asyncio.get_running_loop().call_later(0.08, time.sleep, 1)
+            _, reply = await transport.send(REQUEST, (b"{}",), None)
+            await transport.close()
+            return reply.timing
+
+        timing = asyncio.run(talk())
+    assert timing.chunks == 33
+    assert timing.longest_stall_ms < timing.e2e_ms / 2
+
+
 @pytest.mark.parametrize("kind", [TimingTransport, ProxiedTransport])
 def test_a_late_request_is_timed_from_when_it_was_due(kind):
     with serving(0.03, GOOD) as (access, _):
