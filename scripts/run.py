@@ -38,6 +38,7 @@ def main() -> None:
     job = sys.argv[1]
     install(job)
     os.chdir(ROOT)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start Python hundreds of times
     command = [str(PYTHON), "-m", "pytest", *JOBS[job][1], *sys.argv[2:]]
     if os.name == "nt":
         sys.exit(subprocess.run(command).returncode)

@@ -73,10 +73,14 @@ def _read_toml(path: Path) -> dict[str, Any]:
     except UnicodeError:
         raise SetupError(f"The contract {path} is not UTF-8 text. Save it again as UTF-8.") from None
     except (ValueError, RecursionError) as error:
-        raise SetupError(
-            f"The contract {path} is not valid TOML: {error}. Text needs straight quotes, a Windows path "
-            "needs 'single' ones, and a number is written as 1_000_000."
-        ) from None
+        raise SetupError(f"The contract {path} is not valid TOML: {error}. {_toml_advice(text)}") from None
+
+
+def _toml_advice(text: str) -> str:
+    if text.lstrip().startswith("```"):
+        return "Remove the ``` lines that were copied with it."
+    advice = "Text needs straight quotes, a Windows path needs 'single' ones, and a number is written as 1_000_000."
+    return advice + " It also holds no-break spaces, as from a web page; replace them." * ("\xa0" in text)
 
 
 def _resolve(shared: dict[str, Any], name: str, table: dict[str, Any]) -> Contract:

@@ -28,6 +28,8 @@ def load(folder, text, *only):
         (HOST + "[cache]\ndocuments = 'd'", "It belongs at the top of the file"),
         (HOST + "[cache]\nmin_hit_ratio = 90", "cache.min_hit_ratio: should be less than or equal to 1"),
         (HOST + "[context]\nmin_tokens = 1,000,000", "a number is written as 1_000_000"),
+        (HOST + "[context]\nmin_tokens =\xa04096", "no-break spaces"),
+        (f"```toml\n{HOST}[cache]\n```", "Remove the ``` lines"),
         (HOST, "no topic is required"),
         ("[cache]", "names no host"),
         (HOST.replace("providers", "provider") + "[cache]", "Did you mean 'providers'"),
