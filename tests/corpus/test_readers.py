@@ -26,6 +26,12 @@ def test_scanned_pages_are_named_even_when_stamped(read):
     assert "OCR" in note
 
 
+def test_a_large_picture_among_the_text_is_named_and_a_logo_is_not(read):
+    words, logo = printed(*["The fees are in the table below."] * 20), SCAN.replace("612 0 0 792", "90 0 0 40")
+    (note,) = read("a.pdf", pdf(f"{logo} {words}", f"{SCAN} {words}")).notes
+    assert note.startswith("Large pictures are left out: page 2 of 2.")
+
+
 def test_a_mostly_scanned_pdf_is_refused(read):
     with pytest.raises(SetupError, match=r"a\.pdf is scanned.*pages 2-3 of 3.*OCR"):
         read("a.pdf", pdf(printed("Cover"), SCAN, SCAN))

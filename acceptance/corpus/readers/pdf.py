@@ -12,6 +12,7 @@ import pypdfium2.raw as raw
 from acceptance.corpus.files import MAX_PAGES, MAX_UNPACKED_BYTES, Extracted, Unreadable, broken, some_of, too_large
 
 _STAMP_CHARS = 300  # a scan may still carry a page number, a Bates stamp or a signing service's banner as text
+_LOGO_SHARE = 0.1  # of a page; smaller pictures are taken for logos and signatures
 _OUTLINE_PATHS = 100  # a page with this many shapes and no text is text turned into outlines, or a drawing
 _UNMAPPED = re.compile("[\x00-\x08\x0e-\x1f\ue000-\uf8ff\ufffd]")
 _CONTROL = re.compile("[\x00-\x08\x0b-\x1f]")
@@ -37,21 +38,25 @@ def _read(pdf: pdfium.PdfDocument) -> Extracted:
         raise Unreadable("is a dynamic XFA form, whose pages hold no content. Print it to a new PDF.")
     if pdf.get_formtype() == raw.FORMTYPE_ACRO_FORM:
         pdf.init_forms()
-    texts, scanned, size = [], [], 0
+    texts, scanned, pictured, size = [], [], [], 0
     for number in range(1, pages + 1):
         with closing(pdf[number - 1]) as page:
             text = _page_text(page)
             if _is_scan(page, text):
                 scanned.append(number)
+            elif _is_pictured(page, _LOGO_SHARE):
+                pictured.append(number)
             texts.append("\n".join([_CONTROL.sub("", text), *_typed_in(pdf, page)]).strip())
         if (size := size + len(text)) > MAX_UNPACKED_BYTES:
             raise too_large("unpacks to at least", size, MAX_UNPACKED_BYTES)
     notes = []
     if scanned:
-        where = f"page{'s' * (len(scanned) > 1)} {some_of(list(_ranges(scanned)))} of {pages}"
+        where = _among(scanned, pages)
         if len(scanned) * 2 > pages:
             raise Unreadable(f"is scanned, or has no readable text, on {where}. {_OCR}")
         notes.append(f"Scanned, or without readable text: {where}. The model will not see what is there. {_OCR}")
+    if pictured:
+        notes.append(f"Large pictures are left out: {_among(pictured, pages)}. They may hold text. {_OCR}")
     if attachments := pdf.count_attachments():
         notes.append(f"Attached files are left out: {attachments}. Save them as documents of their own.")
     return Extracted("\n\n".join(filter(None, texts)), pages, tuple(notes))
@@ -67,12 +72,17 @@ def _page_text(page: pdfium.PdfPage) -> str:
 def _is_scan(page: pdfium.PdfPage, text: str) -> bool:
     if len(text) > _STAMP_CHARS:
         return len(_UNMAPPED.findall(text)) * 4 > len(text)  # a font with no map to Unicode
-    objects = list(page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH]))
-    images = [item for item in objects if item.type == raw.FPDF_PAGEOBJ_IMAGE]
-    if not text:
-        return bool(images) or len(objects) > _OUTLINE_PATHS
+    if text:
+        return _is_pictured(page, 0.5)
+    kinds = [item.type for item in page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH])]
+    return raw.FPDF_PAGEOBJ_IMAGE in kinds or len(kinds) > _OUTLINE_PATHS
+
+
+def _is_pictured(page: pdfium.PdfPage, share: float) -> bool:
+    """Pictures that no OCR has read cover more than this share of the page."""
     width, height = page.get_size()
-    return bool(sum(map(_area, images)) * 2 > width * height) and not _has_ocr_layer(page)
+    covered = sum(map(_area, page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE])))
+    return bool(covered > share * width * height) and not _has_ocr_layer(page)
 
 
 def _area(image: pdfium.PdfObject) -> float:
@@ -109,6 +119,10 @@ def _string(getter: Callable[..., int], *arguments: object) -> str:
     buffer = ctypes.create_string_buffer(size)
     getter(*arguments, ctypes.cast(buffer, ctypes.POINTER(raw.FPDF_WCHAR)), size)
     return buffer.raw.decode("utf-16-le", "replace").rstrip("\0").replace("\r", "\n")
+
+
+def _among(numbers: list[int], pages: int) -> str:
+    return f"page{'s' * (len(numbers) > 1)} {some_of(list(_ranges(numbers)))} of {pages}"
 
 
 def _ranges(pages: list[int]) -> Iterator[str]:
