@@ -62,7 +62,9 @@ def _judge_mark(mark: Mark, first: Source, second: Source | None) -> Outcome:
     figures = {"seen": list(seen)}
     now = _listed(seen) or NOT_SHOWN
     if known is None:
-        summary = f"{mark.what} is {now}." + (" No like run came before, so this is the baseline." if seen else "")
+        summary = f"{mark.what} is {now}." + (
+            " No like run measured it before, so this is the baseline." if seen else ""
+        )
         return Outcome("inconclusive", now, summary, cause=UNSETTLED, figures=figures)
     was, cited = f"{_listed(known.values)} in {known.origin}", first.replies()[:2]
     if len(known.values) > _MOST_STEADY_VALUES:
@@ -91,7 +93,7 @@ def _judge_gauge(gauge: Gauge, first: Source, second: Source | None) -> Outcome:
     figures: dict[str, Any] = {"value": value, "unit": gauge.unit, "level": tonight.model_dump()}
     figures["sample"] = gauge.sample_size(first.questions)
     if watched is None:
-        summary = f"{gauge.what} is {gauge.show(value)}. No like run came before, so this is the baseline."
+        summary = f"{gauge.what} is {gauge.show(value)}. No like run measured it before, so this is the baseline."
         return Outcome("inconclusive", gauge.show(value), summary, cause=UNSETTLED, figures=figures)
 
     shift = judge_shift(watched.track, level, again, gauge.scale, len(list(gauges_of(first.contract))))

@@ -128,7 +128,11 @@ def _answers(source: Source) -> list[tuple[Exchange, Answered]]:
 
 def _grades(source: Source) -> list[float]:
     judged = (source.evidence.observed(source.probe, Judged) or Judged(grades={})).grades
-    grades = (judged.get(answered.question, answered.right) for _, answered in _answers(source))
+    # An answer that was cut off is not a right one. Left out, a host that began to ramble would seem to improve.
+    grades = (
+        exchange.finish_reason != "length" and judged.get(answered.question, answered.right)
+        for exchange, answered in _answers(source)
+    )
     return [float(grade) for grade in grades if grade is not None]
 
 

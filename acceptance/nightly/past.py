@@ -213,7 +213,9 @@ def _read(path: Path, shape: type[File]) -> File:
         if (written := msgspec.json.decode(data, type=_Format).format) > FORMAT:
             raise SetupError(f"it is in run format {written}; upgrade endpoint-acceptance")
     except FileNotFoundError:
-        raise SetupError(f"it has no {path.name}" + (", so it never ended" if path.name == VERDICT else "")) from None
+        raise SetupError(
+            f"it has no {path.name}" + (", so it is still running or was killed" if path.name == VERDICT else "")
+        ) from None
     except (OSError, msgspec.DecodeError, UnicodeError, RecursionError):
         pass
     raise SetupError(f"its {path.name} is damaged")

@@ -84,7 +84,12 @@ class Timeline:
 
     @classmethod
     def of(cls, every: Sequence[Past], first: date | None, last: date | None) -> "Timeline | None":
-        """Nights are expected from the first nightly run on, up to yesterday."""
+        """Nights are expected from the first nightly run on, up to yesterday.
+
+        Once there are nights, a sign-off counts only if some night is like it. The others were trials of other terms.
+        """
+        monitored = {past.kind for past in every if past.nightly}
+        every = [past for past in every if past.kind in monitored or not monitored]
         today = datetime.now(UTC).date()
         nights = {past.day for past in every if past.nightly}
         start = max(every[0].day, first or date.min)

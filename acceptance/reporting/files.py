@@ -10,7 +10,7 @@ from acceptance.reporting.junit import junit_xml
 from acceptance.reporting.report import report_html
 from acceptance.reporting.reproductions import reproductions
 from acceptance.reporting.run_charts import charts_of
-from acceptance.reporting.specification import specification
+from acceptance.reporting.specification import SPECIFICATION, specification
 from acceptance.reporting.stored import StoredRun
 
 __all__ = ["write_comparison", "write_reports"]
@@ -20,7 +20,7 @@ def write_reports(run: StoredRun) -> None:
     """Replaces whatever an earlier take of the run wrote."""
     write_whole(run.folder / "junit.xml", junit_xml(run.verdict))
     measured = specification(run)
-    write_whole(run.folder / "specification.json", json.dumps(measured, indent=2) + "\n")
+    write_whole(run.folder / SPECIFICATION, json.dumps(measured, indent=2) + "\n")
     charts, scripts = charts_of(run), reproductions(run)
     write_whole(run.folder / "report.html", report_html(run, measured, charts, scripts))
     folder = run.folder / "reproduce"

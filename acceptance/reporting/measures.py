@@ -124,16 +124,21 @@ def answers(runs: Sequence[StoredRun]) -> Section:
     )
     grades = [figures.get("grades") for figures in accuracies]
     marks = _rank(grades, [not unlike] * len(runs), standing.is_more_accurate)
-    cells = [
-        Cell(f"{percent(f['rate'])}, {f['right']:,} of {f['asked']:,}", mark, f["rate"]) if "rate" in f else Cell()
-        for f, mark in zip(accuracies, marks, strict=True)
-    ]
+    cells = [_accuracy(figures, mark) for figures, mark in zip(accuracies, marks, strict=True)]
     rows = [
         Row("accuracy", "Answered rightly", cells, "share"),
         _cost(runs, "usd_per_question", "Cost per question", not unlike),
         _cost(runs, "usd_per_correct_answer", "Cost per correct answer", not unlike),
     ]
     return Section("answers", "Answers and cost", [r for r in rows if any(c.text != NOTHING for c in r.cells)], unlike)
+
+
+def _accuracy(figures: dict[str, Any], mark: Standing | None) -> Cell:
+    if "rate" not in figures:
+        return Cell()
+    ungraded = list(figures["grades"].values()).count(None)
+    text = f"{percent(figures['rate'])}, {figures['right']:,} of {figures['asked']:,}"
+    return Cell(text, mark, figures["rate"], f"{ungraded:,} ungraded" if ungraded else "")
 
 
 def _grades(run: StoredRun) -> dict[str, bool | None]:

@@ -10,6 +10,7 @@ from acceptance.findings import Verdict
 from acceptance.reporting.five_questions import five_answers
 from acceptance.reporting.stored import StoredRun
 
+SPECIFICATION = "specification.json"
 METRICS = {"ttft": "First token", "first_answer": "First answer token", "tpot": "Each token", "e2e": "Whole reply"}
 
 
@@ -34,9 +35,9 @@ def specification(run: StoredRun) -> dict[str, Any]:
         "cache": _cache(verdict, contract),
         "reasoning": _reasoning(verdict),
         "latency": {name: _latency(verdict, name, workload) for name, workload in (contract.latency or {}).items()},
-        "answers": {name: figures_of(verdict, "answers.accuracy").get(name) for name in ("rate", "right", "asked")},
+        "answers": {name: _settled(verdict, "answers.accuracy").get(name) for name in ("rate", "right", "asked")},
         "cost": {
-            name: figures_of(verdict, "cost.per_question").get(name)
+            name: _settled(verdict, "cost.per_question").get(name)
             for name in ("usd_per_question", "usd_per_correct_answer")
         }
         | {"prices": contract.provider.prices and contract.provider.prices.model_dump(exclude_none=True)},
@@ -50,6 +51,10 @@ def specification(run: StoredRun) -> dict[str, Any]:
 def _kept(verdict: Verdict, clause: str) -> bool | None:
     finding = verdict.finding(clause)
     return {"pass": True, "fail": False, "waived": False}.get(finding.status) if finding else None
+
+
+def _settled(verdict: Verdict, clause: str) -> dict[str, Any]:
+    return {} if _kept(verdict, clause) is None else figures_of(verdict, clause)
 
 
 def _deployment(run: StoredRun) -> dict[str, Any]:
@@ -78,7 +83,7 @@ def _context(run: StoredRun) -> dict[str, Any]:
         "promised_tokens": served.get("promised") or (run.contract.context and run.contract.context.min_tokens),
         "advertised_tokens": discovered(run.evidence).advertised_window,
         "verified_tokens": served.get("verified") or None,
-        "recall": figures_of(verdict, "context.recall").get("recall"),
+        "recall": _settled(verdict, "context.recall").get("recall"),
         "peak_concurrent_sessions": sessions.get("peak"),
         "session_tokens": sessions.get("tokens"),
     }

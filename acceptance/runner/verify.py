@@ -1,6 +1,7 @@
 """`acceptance verify`: recomputes a run's verdict from its record, offline."""
 
 import argparse
+import json
 import math
 from collections.abc import Iterator
 from pathlib import Path
@@ -8,12 +9,14 @@ from pathlib import Path
 from acceptance import __version__
 from acceptance.endpoint.screening import printable
 from acceptance.findings import Verdict
+from acceptance.reporting.specification import SPECIFICATION, specification
 from acceptance.reporting.stored import StoredRun
 from acceptance.runner.verdict import decide, digest_of
 
 _PROOF = (
-    "A digest that matches the one on a signed annex shows that these are the files that were signed. It cannot show "
-    "that the recorded exchanges took place: for that, look up their request ids in the host's own logs."
+    "A digest that matches the one on a signed annex shows that this contract and evidence are those that were "
+    "signed. It cannot show that the recorded exchanges took place: for that, look up their request ids in the host's "
+    "own logs. report.html is not checked, so hold the page against verdict.json."
 )
 _DECISION = {"id", "status", "cause", "waiver"}
 
@@ -25,7 +28,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> int:
     stored = StoredRun(args.run)
-    found = list(differences(stored))
+    found = list(differences(stored)) or list(_in_specification(stored))
     if args.digest and "".join(args.digest.split()).lower() != digest_of(stored.folder):
         found.append("The digest is not the one that you gave.")
     for difference in found:
@@ -60,9 +63,25 @@ def differences(stored: StoredRun) -> Iterator[str]:
         yield "verdict.json does not list the clauses that the contract requires."
     for finding in recomputed.clauses:
         if theirs := written.finding(finding.id):
-            was, now = theirs.model_dump(include=compared), finding.model_dump(include=compared)
+            was, now = (each.model_dump(mode="json", include=compared) for each in (theirs, finding))
             for name in (name for name in now if not _same(was[name], now[name])):
                 yield f"{finding.id}: {name} is written as {was[name]!r:.200}, but the record gives {now[name]!r:.200}."
+
+
+def _in_specification(stored: StoredRun) -> Iterator[str]:
+    """Only of a verdict that holds, since it is drawn from that. Another release may lay it out differently."""
+    path = stored.folder / SPECIFICATION
+    if not path.exists() or stored.verdict.suite_version != __version__:
+        return
+    try:
+        written = dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        yield f"{SPECIFICATION} cannot be read."
+        return
+    derived = json.loads(json.dumps(specification(stored)))
+    for name in sorted(written.keys() | derived.keys()):
+        if not _same(written.get(name), derived.get(name)):
+            yield f"{SPECIFICATION}: {name} is not what the record gives."
 
 
 def _same(one: object, other: object) -> bool:

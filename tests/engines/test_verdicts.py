@@ -82,6 +82,13 @@ def test_llama_cpp_tells_a_wrong_key_or_model_as_a_set_up_mistake(llama, tmp_pat
     assert "refused the key" in no_key.output
 
 
+def test_ollamas_spare_output_room_does_not_pass_for_a_larger_window(ollama, tmp_path):
+    session = accept(tmp_path, ollama, {"context": {"min_tokens": 1040}}, "-k", "served", api_key_env=None)
+    served = session.run.verdict.finding("context.served")
+    assert served.status != "pass"
+    assert served.figures["verified"] <= 1024
+
+
 def test_ollama_truncates_silently_and_hides_its_cache(ollama, tmp_path):
     terms = {"endpoint": {}, "protocol": {}, "overflow": {}, "cache": SMALL_CACHE}
     session = accept(tmp_path, ollama, terms, api_key_env=None, max_output_tokens=32)

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from acceptance.cli import main
+from tests.harness import check
 
 HOSTILE = "=<script>alert(1)</script>"
 
@@ -54,6 +55,18 @@ def test_history_shows_breaches_and_missed_nights_and_skips_what_is_damaged(host
     assert claim["measured"].startswith("'=")
     assert claim["digest"] == breach.verdict.digest
     assert breach.verdict.finding("endpoint.model").citations[0].request_id in claim["request_ids"]
+
+
+def test_a_trial_of_other_terms_is_no_part_of_the_history(host, capsys):
+    host.become("wrong_model")
+    assert check(host.folder, host.url, host.terms).verdict.verdict == "rejected"
+    host.become()
+    host.promise(protocol={})
+    host.sign()
+    host.night()
+    assert main(["history", str(host.reports)]) == 0
+    shown = capsys.readouterr().out
+    assert next(line for line in shown.splitlines() if line.startswith("endpoint.model")).split()[1] == "."
 
 
 @pytest.mark.parametrize(

@@ -172,6 +172,14 @@ def test_a_sample_of_questions_is_no_breach_until_all_of_them_agree(host):
     assert wrong.verdict.finding("answers.accuracy").figures["asked"] == 20
 
 
+def test_answers_that_are_cut_off_count_against_accuracy_in_drift(host):
+    host.promise(**QUESTIONS, answers={}, nightly={"questions": 8})
+    host.become(window=32_768)
+    host.night()
+    host.become("long_reasoning", window=32_768)
+    assert failed(host.night()) == {"drift.accuracy": "drift"}
+
+
 def test_one_unlucky_answer_in_a_sample_is_no_breach(host):
     host.promise(**QUESTIONS, answers={}, nightly={"questions": 5})
 

@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from acceptance.cli import main
+from acceptance.reporting.files import write_reports
 from acceptance.reporting.stored import StoredRun
 from acceptance.runner.verdict import digest_of
 from acceptance.simulator import Settings, Simulator
@@ -55,6 +56,16 @@ def test_a_forgery_that_renews_the_digest_is_found_by_the_digest_on_the_annex(re
     edit(rejected / "contract.json", '"region": "loopback"', '"region": "eu"')
     edit(rejected / "verdict.json", signed, digest_of(rejected))
     assert main(["verify", str(rejected), "--digest", signed]) == 1
+
+
+def test_an_edited_specification_is_found(tmp_path, capsys):
+    with Simulator(Settings(**QUICK, window=4096)) as host:
+        run = check(tmp_path, host.base_url, {"endpoint": {}})
+    write_reports(run)
+    assert main(["verify", str(run.folder)]) == 0
+    edit(run.folder / "specification.json", '"verified_tokens": null', '"verified_tokens": 1000000')
+    assert main(["verify", str(run.folder)]) == 1
+    assert "specification.json: context is not what the record gives" in capsys.readouterr().out
 
 
 def test_a_newer_format_is_refused(rejected, capsys):

@@ -2,7 +2,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from acceptance.checks.context.probe import FILLED, SESSIONS, WINDOW, Promise, bracket, verified_window
+from acceptance.checks.context.probe import FILLED, SESSIONS, WINDOW, Promise, bracket, credible, verified_window
 from acceptance.checks.context.reader import sizing_in, trials
 from acceptance.checks.context.reading import Reading, Trial
 from acceptance.checks.context.sizing import SIZING
@@ -16,7 +16,7 @@ _FACTS_IN_A_BAND = 6  # a model that misses one in five leaves such a band blank
 _UNSETTLED = {
     "output_budget": "Raise the provider's max_output_tokens.",
     "doubtful": "See context.recall.",
-    "whole": "The prompt fell short of the window; run again.",
+    "whole": "That does not show the whole window. Run again, or hold the host to the one that it advertises.",
 }
 
 
@@ -31,6 +31,7 @@ def judge_served(evidence: Evidence, contract: Contract) -> Outcome:
     everything, full = trials(evidence, WINDOW.name), trials(evidence, WINDOW.name, "full")
     gauges, shorter = trials(evidence, WINDOW.name, "gauge"), trials(evidence, WINDOW.name, "limit", "shorter")
     low, high = bracket(gauges)
+    low = credible(evidence, low)
     advertised = discovered(evidence).advertised_window
     accepted = max((trial.prompt for trial in everything if trial.exchange.ok), default=0)
     figures = {

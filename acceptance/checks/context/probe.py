@@ -7,7 +7,7 @@ from contextlib import suppress
 from acceptance.checks.context.reader import GAUGE_ROOM, Reader, trials
 from acceptance.checks.context.reading import Trial
 from acceptance.checks.context.sizing import reading_cost, window_to_test
-from acceptance.checks.probing import Cost, Outlook, Probe, Prober
+from acceptance.checks.probing import Cost, Outlook, Probe, Prober, discovered
 from acceptance.errors import Stopped
 from acceptance.evidence import Evidence, Record
 
@@ -29,7 +29,14 @@ def verified_window(evidence: Evidence) -> int:
     ]
     low, high = bracket(trials(evidence, WINDOW.name, "gauge"))
     best = max(whole, default=0)
-    return min(best, low) if high and best >= high else best
+    return credible(evidence, min(best, low) if high and best >= high else best)
+
+
+def credible(evidence: Evidence, window: int) -> int:
+    """Some hosts never hold the output limit against their window, so only a prompt can outdo the advertised."""
+    advertised = discovered(evidence).advertised_window or window
+    prompts = (trial.prompt for trial in trials(evidence, WINDOW.name) if trial.fate == "whole")
+    return window if max(prompts, default=0) > advertised else min(window, advertised)
 
 
 def bracket(gauges: list[Trial]) -> tuple[int, int | None]:
