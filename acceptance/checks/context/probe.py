@@ -13,7 +13,7 @@ from acceptance.evidence import Evidence, Record
 
 FILLED = 0.99  # of the window, at least
 _AIM = 0.995
-_UNUSED = 0.06
+_UNUSED = 0.035
 _SHORTER = (32, 8)  # recall is also recorded at these fractions of the window
 _MOST_GAUGES = 20
 

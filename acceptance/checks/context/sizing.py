@@ -42,7 +42,7 @@ class Sizing(Record):
 
     def room(self, window: int) -> int:
         """Output room. It is kept small, since only the prompt's part of the window is put to the test."""
-        spare = max(32, self.answer_tokens // 3, min(self.answer_tokens, window // 25))
+        spare = max(32, self.answer_tokens // 3, min(self.answer_tokens, window // 40))
         return min(self.most_output, window // 3, max(window // 100, self.answer_tokens + spare))
 
     def filler(self, corpus: Corpus, tokens: int) -> list[str]:
