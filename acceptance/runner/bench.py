@@ -60,11 +60,12 @@ def run(args: argparse.Namespace) -> int:
     from acceptance.reporting.bench_terminal import print_bench
     from acceptance.runner.bench_plan import plan_bench
     from acceptance.runner.bench_sweep import Sweep
+    from acceptance.runner.signals import interruptible
 
     for path in filter(None, (args.json, args.html)):
         _require_writable(path)
     plan = plan_bench(args)
-    with Console(stderr=True).status("starting", refresh_per_second=4) as status:
+    with interruptible(), Console(stderr=True).status("starting", refresh_per_second=4) as status:
         sweep = Sweep(plan, status.update)
         try:
             asyncio.run(sweep.run())

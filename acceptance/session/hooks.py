@@ -2,8 +2,6 @@
 
 import asyncio
 import logging
-import signal
-import threading
 from collections.abc import Generator, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -28,6 +26,7 @@ from acceptance.runner.loading import load_contracts
 from acceptance.runner.materials import outlooks_of
 from acceptance.runner.night import NightRun
 from acceptance.runner.run import Run
+from acceptance.runner.signals import interruptible
 from acceptance.session.collection import SUBJECT, Collection
 from acceptance.session.fixtures import Fixtures
 from acceptance.session.night import Watch, profile_of
@@ -162,12 +161,7 @@ class Session:
 
         for library in ("openai", "httpx2", "httpcore2"):
             logging.getLogger(library).setLevel(logging.WARNING)
-        if threading.current_thread() is threading.main_thread():
-            for number, handler in (
-                (signal.SIGINT, signal.default_int_handler),
-                (signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT)),
-            ):
-                self._cleanup.callback(signal.signal, number, signal.signal(number, handler))
+        self._cleanup.enter_context(interruptible())
 
 
 def _refuse_repetition(config: pytest.Config) -> None:

@@ -59,14 +59,18 @@ def test_a_sweep_sets_providers_side_by_side_and_finds_their_capacity(tmp_path, 
     assert "meets the contract up to concurrency 10" in page
 
 
-def test_ctrl_c_ends_the_load_and_says_so(tmp_path):
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM], ids=lambda number: number.name)
+def test_a_signal_ends_the_load_and_says_so(tmp_path, number):
     with Simulator(Settings(faults=["endless_keep_alives"], healthy_requests=2)) as simulator:
         flags = f"bench --base-url {simulator.base_url} --model {MODEL} --concurrency 3 --json out.json"
         with subprocess.Popen([sys.executable, "-m", "acceptance", *flags.split()], cwd=tmp_path) as process:
             while simulator.meter.attempts < 5 and process.poll() is None:
                 time.sleep(0.02)
-            process.send_signal(signal.SIGINT)
-            assert process.wait(20) == 1
+            process.send_signal(number)
+            try:
+                assert process.wait(20) == 1
+            finally:
+                process.kill()
     assert simulator.meter.attempts == 5
     assert json.loads((tmp_path / "out.json").read_text())["stops"] == ["It was interrupted."]
 
