@@ -66,7 +66,9 @@ def healthy(tmp_path_factory):
 @pytest.fixture(scope="session")
 def faulty(healthy, tmp_path_factory):
     """Slower, dearer and broken in three ways, one of them waived. Its own table lowers one term."""
-    faults = settings("truncate_middle lying_usage hits_absent reasoning_dropped", overhead_ms=12)
+    # The prefill must outweigh the overhead, or timing cannot show the cache that the host hides.
+    speeds = {"overhead_ms": 12, "prefill_tokens_per_s": 20_000}
+    faults = settings("truncate_middle lying_usage hits_absent reasoning_dropped", **speeds)
     waiver = {"reason": "We do not bill by hits.", "owner": "Finance", "expires": "2999-01-01"}
     provider = {
         "prices": PRICES | {"input": 6},
