@@ -21,13 +21,12 @@ TERMS = {
     "reasoning": {"efforts": ["low", "high", "max"]},
 }
 FORGETFUL = {"context": {"min_recall": 0.6}}
-UNSETTLED = "inconclusive"
 
 
 @dataclass(frozen=True)
 class Case:
     faults: str  # names of the simulator's switches
-    verdicts: dict = field(default_factory=dict)  # by clause: "pass", "fail:cause", or several with " or " between
+    verdicts: dict = field(default_factory=dict)  # by clause: "pass", or a status and its cause, as "fail:timeout"
     says: str = ""  # words that the first clause's finding must hold
     settings: dict = field(default_factory=dict)
     terms: dict = field(default_factory=dict)
@@ -49,7 +48,7 @@ class Case:
         wrong = {}
         for clause, right in self.verdicts.items():
             finding = run.verdict.finding(clause)
-            if not {finding.status, f"{finding.status}:{finding.cause}"} & set(right.split(" or ")):
+            if ":".join(filter(None, (finding.status, finding.cause))) != right:
                 wrong[clause] = f"{finding.status}:{finding.cause}, not {right}. {finding.summary}"
         return wrong
 
@@ -92,7 +91,11 @@ FAULTY = [
     Case("overflow_error_event", {"overflow.rejected": "fail:server_error"}),
     Case(
         "hang_near_limit",
-        {"context.served": "fail:timeout", "overflow.rejected": UNSETTLED, "overflow.recovers": UNSETTLED},
+        {
+            "context.served": "fail:timeout",
+            "overflow.rejected": "inconclusive:timeout",
+            "overflow.recovers": "inconclusive:timeout",
+        },
         provider={"timeout_s": 1.5},
     ),
     Case("byte_cap_400", {"context.served": "fail:size_cap", "overflow.rejected": "inconclusive:size_cap"}, "bytes"),
@@ -100,7 +103,7 @@ FAULTY = [
     Case("proxy_timeout", {"context.served": "fail:timeout"}, "s of silence", {"proxy_silence_s": 0.04}),
     Case("quota_413", {"context.served": "inconclusive:quota", "overflow.rejected": "inconclusive:quota"}),
     Case("quota_429", {"context.served": "inconclusive:quota", "overflow.rejected": "inconclusive:quota"}),
-    Case("recall_collapse", {"context.recall": "fail:poor_recall", "context.served": f"pass or {UNSETTLED}"}),
+    Case("recall_collapse", {"context.recall": "fail:poor_recall", "context.served": "pass"}),
     Case("garbage_after_long_prompt", {"overflow.recovers": "fail:garbled"}),
     Case("garbage_after_overflow", {"overflow.recovers": "fail:garbled", "context.served": "pass"}),
     Case("session_bleed", {"context.sessions": "fail:session_bleed"}, terms=SESSIONS),
@@ -116,9 +119,15 @@ FAULTY = [
     Case("no_cache", {"cache.reported": "fail:no_cache", "cache.reuse": "fail:no_cache"}, "No caching was seen"),
     Case("fake_hits", {"cache.honest": "fail:false_hit"}),
     Case("hits_exceed_prompt", {"cache.honest": "fail:beyond_prefix"}),
-    Case("hits_without_speedup", {"cache.honest": "fail:no_speedup or inconclusive:noise"}),
-    Case("replicas_take_turns", {"cache.reuse": "fail"}, "No affinity hint", {"replicas": 2}, label="two_replicas"),
-    Case("replicas_take_turns", {"cache.reuse": "fail"}, "No affinity hint"),
+    Case("hits_without_speedup", {"cache.honest": "fail:no_speedup"}),
+    Case(
+        "replicas_take_turns",
+        {"cache.reuse": "fail:low_hit_ratio"},
+        "No affinity hint",
+        {"replicas": 2},
+        label="two_replicas",
+    ),
+    Case("replicas_take_turns", {"cache.reuse": "fail:no_cache"}, "No affinity hint"),
     Case("exact_repeat_only", {"cache.reuse": "fail:exact_repeat_only", "cache.reported": "pass"}),
     Case("wrong_warm_answers", {"cache.correct": "fail:wrong_when_warm"}),
     Case("reasoning_dropped", {"reasoning.round_trip": "fail:reasoning_dropped"}, "does not work either"),
@@ -129,7 +138,10 @@ FAULTY = [
     Case("reasoning_dropped_sometimes", {"reasoning.round_trip": "fail:reasoning_dropped"}),
     Case("reasoning_content_unread", {"reasoning.round_trip": "fail:reasoning_dropped"}, "`reasoning` does work"),
     Case("reasoning_refused", {"reasoning.round_trip": "fail:reasoning_refused"}),
-    Case("reasoning_absent", {"reasoning.returned": "fail:reasoning_missing", "reasoning.round_trip": UNSETTLED}),
+    Case(
+        "reasoning_absent",
+        {"reasoning.returned": "fail:reasoning_missing", "reasoning.round_trip": "inconclusive:reasoning_missing"},
+    ),
     *(
         Case(fault, {"reasoning.returned": "fail:reasoning_in_content"})
         for fault in (
@@ -140,7 +152,7 @@ FAULTY = [
         )
     ),
     Case("answer_in_reasoning", {"reasoning.returned": "fail:answer_missing"}, "of 52 replies"),
-    Case("flat_effort", {"reasoning.effort": f"fail:levels_alike or {UNSETTLED}"}),
+    Case("flat_effort", {"reasoning.effort": "fail:levels_alike"}),
     Case("limit_ignored", {"reasoning.budget": "fail:limit_ignored"}),
     Case("long_reasoning", {"context.served": "inconclusive:output_budget"}, provider={"max_output_tokens": 256}),
     Case("tool_call_as_prose", {"tools.calls": "fail:call_as_prose"}),
@@ -150,7 +162,11 @@ FAULTY = [
     Case("invalid_structured_output", {"tools.structured": "fail:broken_json"}),
     Case(
         "no_finish_reason",
-        {"protocol.streaming": "fail:no_finish_reason", "latency.load.ttft.p95": "fail", "latency.load.errors": "fail"},
+        {
+            "protocol.streaming": "fail:no_finish_reason",
+            "latency.load.ttft.p95": "fail:unfinished",
+            "latency.load.errors": "fail:unfinished",
+        },
         terms=LATENCY,
     ),
     Case("one_burst", {"protocol.streaming": "fail:burst"}, "not measurable", SLOW_TO_WRITE),
@@ -178,12 +194,16 @@ FAULTY = [
     ),
     Case(
         "slow_tail",
-        {"latency.load.ttft.p95": "fail"},
+        {"latency.load.ttft.p95": "fail:too_slow"},
         settings={"slow_rate": 0.2, "slow_ms": 400},
         terms=merged(LATENCY, {"latency": {"load": {"concurrency": 16}}}),
     ),
-    Case("random_5xx", {"latency.load.errors": "fail"}, settings={"error_rate": 0.2}, terms=LATENCY),
-    Case("down", {"endpoint.model": UNSETTLED, "context.served": UNSETTLED}, provider={"retries": 0}),
+    Case("random_5xx", {"latency.load.errors": "fail:server_error"}, settings={"error_rate": 0.2}, terms=LATENCY),
+    Case(
+        "down",
+        {"endpoint.model": "inconclusive:server_error", "context.served": "inconclusive:server_error"},
+        provider={"retries": 0},
+    ),
 ]
 
 # Harmless ways, grouped where they do not get in each other's way. Each must be accepted on the whole contract.

@@ -1,0 +1,90 @@
+"""What the first release (687ae4e) wrote for one contract: a sign-off, a night that held and a night that was breached.
+
+Today's code must read those runs whole, judge them alike, and make of them what that release made.
+"""
+
+import csv
+import json
+import shutil
+from importlib import import_module
+from pathlib import Path
+
+import pytest
+
+from acceptance.cli import main
+from acceptance.nightly.past import read_store
+from acceptance.nightly.textfile import write_textfile
+from tests.harness import ROOT, run_pytest
+
+MONITORED = Path(__file__).parent / "stored/format-1/monitored"
+RUNS = sorted((MONITORED / "reports").iterdir())
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch):
+    shutil.copytree(MONITORED, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "documents", tmp_path / "documents")
+    shutil.copy(ROOT / "criteria/questions.csv", tmp_path)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+def released(name):
+    return (MONITORED / "outputs" / name).read_text(encoding="utf-8-sig")
+
+
+def table(text):
+    return list(csv.reader(text.splitlines()))
+
+
+@pytest.mark.parametrize("run", RUNS, ids=["sign-off", "holding", "breached"])
+def test_its_runs_verify(run):
+    assert main(["verify", str(run)]) == 0
+
+
+def test_their_history_is_the_same(project):
+    assert main(["history", "reports", "--to", "2026-12-28", "--csv", "history.csv"]) == 0
+    assert table((project / "history.csv").read_text(encoding="utf-8-sig")) == table(released("history.csv"))
+
+
+def test_their_comparison_is_the_same(project):
+    assert main(["compare", *map(str, RUNS), "--out", "out"]) == 0
+    (written,) = project.glob("out/*.csv")
+    assert table(written.read_text(encoding="utf-8-sig")) == table(released("comparison.csv"))
+
+
+def test_their_metrics_are_the_same(project):
+    def lasting(text):
+        return [line for line in text.splitlines() if not line.startswith("acceptance_last_attempt")]
+
+    _, *nights = read_store(project / "reports").runs
+    write_textfile(project, "acme", nights[-1], nights)
+    assert lasting((project / "acceptance-acme.prom").read_text()) == lasting(released("acceptance-acme.prom"))
+
+
+@pytest.mark.parametrize("profile", ["signoff", "nightly"])
+def test_the_plan_is_the_same(project, profile, capsys):
+    assert main(["plan", "--criteria=contract.toml", "--json", "--profile", profile]) == 0
+    assert json.loads(capsys.readouterr().out) == json.loads(released(f"plan-{profile}.json"))
+
+
+def test_test_ids_and_their_order_are_the_same(project):
+    options = ("-m", "acceptance", "--criteria=contract.toml", "--accept-profile=nightly", "--collect-only", "-q")
+    listed = [line for line in run_pytest(project, *options).output.splitlines() if "::" in line]
+    assert listed == released("test-ids.txt").splitlines()
+
+
+def test_a_new_night_builds_on_them(project):
+    options = ("--criteria=contract.toml", "--accept-profile=nightly", "-k", "drift.token_count or reasoning_length")
+    *_, night = run_pytest(project, "-m", "acceptance", *options).runs
+    for clause in ("drift.token_count", "drift.reasoning_length"):
+        finding = night.verdict.finding(clause)
+        assert (finding.status, RUNS[0].name in finding.summary) == ("pass", True)
+
+
+def test_its_imports_work():
+    simulator = import_module("acceptance.simulator")
+    for name in ("BREAKAGES", "DIALECTS", "FAULTS", "QUIRKS"):
+        assert all(isinstance(key, str) for key in getattr(simulator, name))
+    for name in ("Settings", "Simulator", "count_tokens", "spawn", "write_tokenizer"):
+        assert callable(getattr(simulator, name))
