@@ -1,4 +1,4 @@
-"""The `acceptance` command. Each subcommand lives with its subject, and is imported only when it is named."""
+"""The `acceptance` command. A subcommand's module is imported only when it is named."""
 
 import argparse
 import sys
@@ -7,15 +7,15 @@ from importlib import import_module
 from acceptance import __version__
 from acceptance.errors import SetupError
 
-# Each module has add_arguments(parser) and run(args) -> exit status.
+# Each is a module of acceptance.commands, with add_arguments(parser) and run(args) -> exit status.
 _COMMANDS = {
-    "init": ("runner.init", "lay out a project in this folder"),
-    "plan": ("runner.plan_command", "show what a run will send and cost, offline"),
-    "bench": ("runner.bench", "measure latency and throughput"),
-    "compare": ("reporting.compare", "set runs side by side"),
-    "verify": ("runner.verify", "recompute a run's verdict and check its digest, offline"),
-    "history": ("nightly.history", "show each clause over time"),
-    "simulate": ("simulator.command", "serve the built-in endpoint on loopback"),
+    "init": "lay out a project in this folder",
+    "plan": "show what a run will send and cost, offline",
+    "bench": "measure latency and throughput",
+    "compare": "set runs side by side",
+    "verify": "recompute a run's verdict and check its digest, offline",
+    "history": "show each clause over time",
+    "simulate": "serve the built-in endpoint on loopback",
 }
 
 
@@ -28,10 +28,10 @@ def main(argv: list[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"endpoint-acceptance {__version__}")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for name, (module, purpose) in _COMMANDS.items():
+    for name, purpose in _COMMANDS.items():
         subparser = commands.add_parser(name, help=purpose, description=f"{purpose.capitalize()}.")
         if argv[:1] == [name]:
-            command = import_module(f"acceptance.{module}")
+            command = import_module(f"acceptance.commands.{name}")
             command.add_arguments(subparser)
     args = parser.parse_args(argv)
     try:

@@ -1,7 +1,11 @@
 """What ends work early, kept apart from anything that is held against a vendor."""
 
-from collections.abc import Iterable
+import warnings
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from difflib import get_close_matches
+
+SUITE_ERROR = "suite_error"  # the cause of a clause that a fault of ours left inconclusive
 
 
 class SetupError(Exception):
@@ -22,3 +26,23 @@ class Stopped(Exception):
         super().__init__(reason)
         self.cause = cause
         self.reason = reason
+
+
+class SuiteWarning(UserWarning):
+    """A fault of ours cost one part of a report."""
+
+
+def suite_failed(error: Exception, doing: str) -> str:
+    """It leaves out the error's own words, which could quote a document."""
+    return f"The suite itself failed with {type(error).__name__} while {doing}. Please report it."
+
+
+@contextmanager
+def isolated(doing: str) -> Iterator[None]:
+    """For a part that the rest can do without."""
+    try:
+        yield
+    except SetupError:
+        raise
+    except Exception as error:  # noqa: BLE001
+        warnings.warn(suite_failed(error, doing), SuiteWarning, stacklevel=3)

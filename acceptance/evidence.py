@@ -6,11 +6,12 @@ Only counts, times, codes, ids, hashes and grades belong here. The file is hande
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 FORMAT = 1
+SIGNOFF, NIGHTLY = "signoff", "nightly"  # the profiles
 
 Failure = Literal[
     "connect",
@@ -57,7 +58,14 @@ class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
 
 
+class Note(Record):
+    """The facts of an Observation."""
+
+    stored_as: ClassVar[str]  # its name in every run's record, whatever the class is called
+
+
 R = TypeVar("R", bound=Record)
+N = TypeVar("N", bound=Note)
 
 
 class Usage(Record):
@@ -147,6 +155,16 @@ class Exchange(Record):
     def refused(self) -> bool:
         """A 4xx that is about the request itself, however it is worded."""
         return 400 <= (self.status or 0) < 500 and self.failure not in ("quota", "rate_limit", "timeout")
+
+    @property
+    def reasoning_used_limit(self) -> bool:
+        """It was cut off, and reasoning took most of the output limit."""
+        return self.finish_reason == "length" and self.reasoning_chars >= self.answer_chars
+
+    @property
+    def prompt_size(self) -> int:
+        """Tokens, roughly. A vendor's count cannot make the prompt larger than the one that was sent."""
+        return min(self.usage.prompt or self.request_bytes // 4, self.request_bytes)
 
     @property
     def mode(self) -> str:
@@ -264,10 +282,10 @@ class Evidence:
             if isinstance(entry, Exchange) and not entry.retried and (not steps or entry.step in steps)
         ]
 
-    def observed(self, probe: str, facts: type[R]) -> R | None:
+    def observed(self, probe: str, facts: type[N]) -> N | None:
         """The probe's latest observation of this type."""
         for entry in reversed(self._takes.get(probe, ())):
-            if isinstance(entry, Observation) and entry.name == facts.__name__:
+            if isinstance(entry, Observation) and entry.name == facts.stored_as:
                 return facts.model_validate(entry.facts)
         return None
 

@@ -1,5 +1,6 @@
 """What a run concludes: what `verdict.json` holds."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime
@@ -10,6 +11,14 @@ from acceptance.evidence import FORMAT, Exchange, Record, Spend
 Status = Literal["pass", "fail", "inconclusive", "not_run", "waived"]
 Word = Literal["accepted", "accepted_with_waivers", "rejected", "inconclusive", "holding", "breached"]
 UNSETTLED = "unsettled"  # the cause of an inconclusive clause that does not keep a night from holding
+_COUNTED = {
+    "pass": "passed",
+    "fail": "failed",
+    "waived": "waived",
+    "inconclusive": "inconclusive",
+    UNSETTLED: "unsettled",
+    "not_run": "not run",
+}
 
 
 @dataclass(frozen=True)
@@ -59,6 +68,11 @@ class Finding(Record):
         return self.id.partition(".")[0]
 
     @property
+    def state(self) -> str:
+        """The status, or "unsettled" for what a night has yet to settle, which does not keep it from holding."""
+        return UNSETTLED if (self.status, self.cause) == ("inconclusive", UNSETTLED) else self.status
+
+    @property
     def explanation(self) -> str:
         """The finding as a buyer would say it."""
         lines = [f"Promised: {self.promise} ({self.target}).", f"Seen: {self.summary}", *self.notes]
@@ -93,9 +107,27 @@ class Verdict(Record):
     def finding(self, clause: str) -> Finding | None:
         return next((finding for finding in self.clauses if finding.id == clause), None)
 
+    def figures(self, clause: str) -> dict[str, Any]:
+        finding = self.finding(clause)
+        return finding.figures if finding else {}
+
+    def kept(self, clause: str) -> bool | None:
+        """None unless it was settled. A waived failure is a failure."""
+        finding = self.finding(clause)
+        return {"pass": True, "fail": False, "waived": False}.get(finding.status) if finding else None
+
+    @property
+    def host(self) -> str:
+        return self.provider + (" (simulated)" if self.simulated else "")
+
+    @property
+    def tally(self) -> str:
+        counts = Counter(finding.state for finding in self.clauses)
+        return ", ".join(f"{counts[state]} {word}" for state, word in _COUNTED.items() if counts[state])
+
     @property
     def exit_status(self) -> int:
         """A selection that passed exits 0, though it cannot make the verdict "accepted"."""
         if self.verdict == "inconclusive":
-            return int(any(f.status == "inconclusive" and f.cause != UNSETTLED for f in self.clauses))
+            return int(any(finding.state == "inconclusive" for finding in self.clauses))
         return int(self.verdict in ("rejected", "breached"))

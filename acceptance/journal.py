@@ -8,7 +8,8 @@ from typing import Any
 from pydantic import ValidationError
 
 from acceptance.errors import SetupError
-from acceptance.evidence import ENTRY, Entry, Evidence
+from acceptance.evidence import ENTRY, Entry, Evidence, Note, Observation
+from acceptance.masking import Mask
 
 EVIDENCE = "evidence.jsonl"
 PRIVATE = "private"
@@ -17,10 +18,10 @@ PRIVATE = "private"
 class Journal:
     """Holds entries in memory until it is given a folder, so that a set-up mistake leaves no run behind."""
 
-    def __init__(self, evidence: Evidence | None = None) -> None:
-        self.evidence = evidence or Evidence()
+    def __init__(self, evidence: Evidence | None = None, mask: Mask | None = None) -> None:
+        self.evidence, self.mask = evidence or Evidence(), mask or Mask()
         self.folder: Path | None = None
-        self._confided: list[tuple[str, dict[str, Any]]] = []
+        self._unwritten: list[tuple[str, dict[str, Any]]] = []
 
     @property
     def private_folder(self) -> Path:
@@ -33,23 +34,34 @@ class Journal:
             private.mkdir(mode=0o700, exist_ok=True)
             private.chmod(0o700)
         write_whole(folder / EVIDENCE, "".join(map(_line, self.evidence.entries)))
-        while self._confided:
-            self.confide(*self._confided.pop(0))
+        while self._unwritten:
+            self.write_private(*self._unwritten.pop(0))
 
     def add(self, entry: Entry) -> None:
+        if self.mask.finds(line := _line(entry)):  # judges must see what `verify` will
+            entry = ENTRY.validate_python(self.mask.apply(json.loads(line)))
+            line = _line(entry)
         self.evidence.add(entry)
         if self.folder:
             with (self.folder / EVIDENCE).open("a", encoding="utf-8", newline="\n") as file:
-                file.write(_line(entry))
+                file.write(line)
 
-    def confide(self, name: str, record: dict[str, Any]) -> None:
+    def note(self, probe: str, facts: Note) -> None:
+        self.add(Observation(probe=probe, name=facts.stored_as, facts=facts.model_dump(mode="json")))
+
+    def write_private(self, name: str, record: dict[str, Any]) -> None:
         """Appends to `private/<run>/<name>.jsonl`, the only place for text that could quote a document."""
         if not self.folder:
-            self._confided.append((name, record))
+            self._unwritten.append((name, record))
             return
-        descriptor = os.open(self.private_folder / f"{name}.jsonl", os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
-        with os.fdopen(descriptor, "w", encoding="utf-8", errors="backslashreplace") as file:
-            file.write(json.dumps(record, ensure_ascii=False, default=str) + "\n")
+        line = json.dumps(self.mask.apply(record), ensure_ascii=False, default=str) + "\n"
+        self.write_private_file(f"{name}.jsonl", line, os.O_APPEND)
+
+    def write_private_file(self, name: str, text: str, how: int = os.O_TRUNC) -> None:
+        if self.folder:
+            descriptor = os.open(self.private_folder / name, os.O_WRONLY | os.O_CREAT | how, 0o600)
+            with os.fdopen(descriptor, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+                file.write(text)
 
 
 def read_evidence(folder: Path) -> Evidence:
@@ -60,8 +72,9 @@ def read_evidence(folder: Path) -> Evidence:
             for number, line in enumerate(file, 1):
                 try:
                     evidence.add(ENTRY.validate_json(line))
-                except ValidationError:
-                    if line.endswith(b"\n"):  # a kill may leave the last line unfinished
+                except ValidationError as error:
+                    # A later release may add a kind of line, and a kill may leave the last one unfinished.
+                    if error.errors()[0]["type"] != "union_tag_invalid" and line.endswith(b"\n"):
                         raise SetupError(f"Line {number} of {path} is damaged. Restore it from a copy.") from None
     except OSError as error:
         raise SetupError(f"{path} cannot be read ({error.strerror}). Name the folder of one run.") from None

@@ -1,6 +1,7 @@
 """The pytest entry point. Every pytest run imports it, so it does nothing until a contract is named."""
 
 import re
+import warnings
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,12 @@ def pytest_addoption(parser: pytest.Parser) -> None:
         "--accept-resume", metavar="RUN", action="append", default=[], help="finish this run, reusing its probes"
     )
     parser.addini("acceptance_criteria", "the contract that `pytest -m acceptance` checks by default")
+
+
+@pytest.hookimpl(tryfirst=True, specname="pytest_configure")
+def pytest_configure_warnings() -> None:
+    """pytest-asyncio came with this package, so its request for a setting that we do not need is ours to quiet."""
+    warnings.filterwarnings("ignore", 'The configuration option "asyncio_default_fixture_loop_scope" is unset')
 
 
 def pytest_configure(config: pytest.Config) -> None:

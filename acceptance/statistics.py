@@ -51,3 +51,10 @@ def p_lower_rate(hits: int, count: int, other_hits: int, other_count: int) -> fl
 
     table = [[hits, count - hits], [other_hits, other_count - other_hits]]
     return float(fisher_exact(table, alternative="less").pvalue)
+
+
+def p_more_wins(won: int, lost: int) -> float:
+    """McNemar's exact one-sided p-value, from the pairs in which two sides differed."""
+    from scipy.special import bdtr
+
+    return float(bdtr(lost, won + lost, 0.5)) if won > lost else 1.0

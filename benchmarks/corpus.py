@@ -20,7 +20,7 @@ from pathlib import Path
 
 from acceptance.corpus.documents import Document, load_documents
 from acceptance.corpus.estimate import estimate_tokens
-from acceptance.corpus.prompts import question_messages
+from acceptance.corpus.prompts import question_turns
 from acceptance.corpus.tokens import load_tokenizer
 
 CHECKOUT = Path(__file__).parents[1]
@@ -50,7 +50,7 @@ def prompting(tokens, spec):
     count = load_tokenizer(spec, Path()).count if spec else estimate_tokens
 
     def build():
-        messages = question_messages(document, "Who is the guarantor?")
+        messages = question_turns(document, "Who is the guarantor?")
         return count(messages[-1]["content"]), json.dumps(messages).encode()
 
     return build

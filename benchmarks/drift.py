@@ -16,14 +16,15 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from acceptance.nightly.gauges import MARKS, Gauge, gauges_of
+
 from acceptance.findings import UNSETTLED
 from acceptance.journal import EVIDENCE
 from acceptance.nightly.drift import confirmed_strangers
-from acceptance.nightly.gauges import MARKS, Gauge, gauges_of
-from acceptance.nightly.past import read_store
 from acceptance.nightly.pooling import Tally, judge_pool
 from acceptance.nightly.shifts import Level, Track, judge_shift, needs_confirming
-from acceptance.runner.loading import load_contracts
+from acceptance.run.loading import load_contracts
+from acceptance.store.summaries import read_store
 
 CRITERIA = Path(__file__).resolve().parent.parent / "criteria"
 CONTRACT = load_contracts(CRITERIA / "kimi-k3.toml")[0]

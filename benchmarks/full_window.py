@@ -8,8 +8,8 @@ import tempfile
 import tomllib
 from pathlib import Path
 
-from acceptance.reporting.stored import StoredRun
 from acceptance.simulator import Settings, Simulator
+from acceptance.store.run import StoredRun
 from tests.harness import KEY, ROOT, start_pytest, write_contract
 
 WINDOW = 1_048_576

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import msgspec
 
-from acceptance.checks.protocol.shapes import misfits
 from acceptance.checks.tools.probe import call_problem
 from acceptance.endpoint.decoder import Decoder
+from acceptance.endpoint.routes.chat.schema import misfits
 
 CAPTURES = Path(__file__).parent.parent / "tests/endpoint/captures.jsonl"
 JUNK = [b"null", b"[]", b"{}", b"[[]]", b"[{}]", b"-1", b"1e999", b"1.5", b"true", b'""', b'"x"', b"9" * 40]

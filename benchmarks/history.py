@@ -12,7 +12,7 @@ from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from acceptance.nightly.past import read_store
+from acceptance.store.summaries import read_store
 
 DEMO = Path(__file__).resolve().parent.parent / "criteria" / "demo.toml"
 PROVIDERS, DAYS = ("north", "south", "west"), 365

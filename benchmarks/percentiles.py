@@ -10,8 +10,8 @@ from collections import Counter
 
 import numpy as np
 
-from acceptance.checks.latency.judge import decide
 from acceptance.load.schedule import Outage
+from acceptance.load.targets import decide
 from acceptance.statistics import requests_needed
 
 RUNS, CONFIDENCE, TIMEOUT_S = 20_000, 0.95, 900

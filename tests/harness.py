@@ -9,13 +9,12 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
-from acceptance.checks.clause import clauses_of
+from acceptance.checks.topics import clauses_of, turn_of
 from acceptance.evidence import Selection
-from acceptance.reporting.stored import StoredRun
-from acceptance.runner.loading import load_contracts
-from acceptance.runner.materials import outlooks_of
-from acceptance.runner.plan import rank
-from acceptance.runner.run import Run
+from acceptance.run.inputs import load_inputs
+from acceptance.run.loading import load_contracts
+from acceptance.run.run import Run
+from acceptance.store.run import StoredRun
 
 ROOT = Path(__file__).parent.parent
 KEY = "sk-test-0f3a9c2e7b5d41688d2c"
@@ -48,19 +47,19 @@ def _toml(value):
 def check(folder, base_url, terms, provider=None, only=None, seed=0, first=None):
     """Takes the same steps as a pytest session, without the second that its start-up costs. `first` is a probe."""
     os.environ[KEY_ENV] = KEY
-    (outlook,) = outlooks_of(load_contracts(write_contract(folder, base_url, terms, provider)), folder / "reports")
-    ids = [clause.id for clause in clauses_of(outlook.contract) if only is None or clause.id in only]
+    (inputs,) = load_inputs(load_contracts(write_contract(folder, base_url, terms, provider)), folder / "reports")
+    ids = [clause.id for clause in clauses_of(inputs.contract) if only is None or clause.id in only]
 
     async def live(run):
         await run.preflight()
         run.open()
         if first:
             await run.take(first)
-        for clause in sorted(run.clauses, key=rank):
+        for clause in sorted(run.clauses, key=turn_of):
             await run.check(clause)
 
     with ExitStack() as cleanup:
-        run = Run(outlook, folder / "reports", cleanup, selection=Selection(clauses=ids), seed=seed)
+        run = Run(inputs, folder / "reports", cleanup, selection=Selection(clauses=ids), seed=seed)
         asyncio.run(live(run))
         return run.finish()
 

@@ -1,18 +1,40 @@
 """A clause ties a promise to the probes that ask and the judge that decides."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from importlib import import_module
-from typing import Protocol
+from typing import Any
 
+from acceptance.charts.plots import Chart
 from acceptance.checks.contract import Contract
-from acceptance.checks.probing import Probe
-from acceptance.evidence import Evidence, Exchange
+from acceptance.checks.figures import FinishedRun
+from acceptance.checks.probing import Inputs, Probe
+from acceptance.evidence import Evidence, Exchange, Record
 from acceptance.findings import Citation, Finding, Outcome
 
 OWN = "own"  # the topic of the buyer's own tests
 _MOST_CITED = 20
+
+
+class Tally(Record):
+    requests: int
+    misses: int
+    doubtful: int = 0  # can be counted neither for the host nor against it
+    nights: int = 1
+
+    def __add__(self, other: "Tally") -> "Tally":
+        return Tally(**{name: count + getattr(other, name) for name, count in self})
+
+
+@dataclass(frozen=True)
+class MissRate:
+    """A promise that few requests miss. `plan` gives its odds of being settled, and nights pool their counts."""
+
+    allowed: float
+    planned: Callable[[Inputs], int]  # the requests that it concerns
+    # A run's count, and the causes for which its requests were not those that were signed for
+    counted: Callable[[Finding, Evidence], tuple[Tally, list[str]]]
+    cause: str  # of a breach that only pooled nights show
 
 
 @dataclass(frozen=True)
@@ -25,10 +47,18 @@ class Clause:
     confidence: float | None = None  # where a statistical test decides
     needs_documents: bool = False  # cannot be checked with made-up text
     last: bool = False  # judged on the whole run
+    sampled: bool = False  # holds an observed rate to a limit, which a night's small sample can miss by chance
+    rate: MissRate | None = None
+    judge_early: Callable[[Evidence], Outcome | None] = lambda _: None  # decides even if a probe has not finished
+    draw: Callable[[FinishedRun, dict[str, Any]], Iterable[Chart]] = lambda *_: ()  # from its finding's figures
 
     @property
     def topic(self) -> str:
         return self.id.partition(".")[0]
+
+    @property
+    def weekly(self) -> bool:
+        return any(probe.weekly for probe in self.probes)
 
     def decide(self, evidence: Evidence, contract: Contract) -> Finding:
         return self.finding(self._outcome(evidence, contract))
@@ -53,6 +83,8 @@ class Clause:
     def _outcome(self, evidence: Evidence, contract: Contract) -> Outcome:
         if self.needs_documents and contract.synthetic_only:
             return Outcome("not_run", "not run", "It needs your documents, and the contract says synthetic_only.")
+        if outcome := self.judge_early(evidence):
+            return outcome
         for probe in self.probes:
             ending = evidence.ending(probe.name)
             if ending is None:
@@ -64,19 +96,7 @@ class Clause:
         return self.judge(evidence, contract)
 
 
-class Host(Protocol):
-    """The `host` fixture: one provider under test."""
-
-    async def must_keep(self, clause: Clause) -> None: ...
-
-
-def clauses_of(contract: Contract) -> list[Clause]:
-    """Every clause that the contract requires, in the order of the report."""
-    modules = (import_module(f"acceptance.checks.{topic}.test_{topic}") for topic in contract.topics)
-    return [clause for module in modules for clause in module.clauses(contract)]
-
-
-def suites_own(evidence: Evidence) -> list[Exchange]:
+def built_in_exchanges(evidence: Evidence) -> list[Exchange]:
     """Every exchange of the run, but for those of the buyer's tests, which may ask for anything."""
     return [exchange for exchange in evidence.every(Exchange) if not exchange.probe.startswith(f"{OWN}.")]
 

@@ -1,33 +1,27 @@
-"""The contract, as resolved for one provider: what `contract.json` holds."""
+"""The contract, as resolved for one provider: what `contract.json` holds. Each topic adds its table to it."""
 
 import hashlib
 import json
 from datetime import date
 from pathlib import Path, PurePath
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self, TypeVar
 
 from pydantic import Field, PrivateAttr, field_serializer, model_validator
 
-from acceptance.checks.answers.terms import AnswersTerms
-from acceptance.checks.cache.terms import CacheTerms
-from acceptance.checks.context.terms import ContextTerms
-from acceptance.checks.cost.terms import CostTerms
-from acceptance.checks.endpoint.terms import EndpointTerms
-from acceptance.checks.latency.terms import Workload
 from acceptance.checks.nightly_terms import NightlyTerms
-from acceptance.checks.overflow.terms import OverflowTerms
-from acceptance.checks.protocol.terms import ProtocolTerms
-from acceptance.checks.reasoning.terms import ReasoningTerms
-from acceptance.checks.tools.terms import ToolsTerms
 from acceptance.endpoint.budget import Budget
 from acceptance.endpoint.provider import Provider
+from acceptance.masking import Mask
 from acceptance.tables import Table, Text
 
-# In the order of the report
-TOPICS = ("endpoint", "protocol", "context", "overflow", "cache", "reasoning", "tools", "answers", "cost", "latency")
+T = TypeVar("T", bound=Table)
 
 Name = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,63}$")]
 ProviderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_.-]{0,63}$")]
+
+
+class NoKeys(Table):
+    """Has no keys: the table's presence requires the topic."""
 
 
 class Waiver(Table):
@@ -47,17 +41,6 @@ class Terms(Table):
     synthetic_only: bool = False
     """Send made-up text in place of the documents and questions."""
     budget: Budget = Budget()
-    endpoint: EndpointTerms | None = None
-    protocol: ProtocolTerms | None = None
-    context: ContextTerms | None = None
-    overflow: OverflowTerms | None = None
-    cache: CacheTerms | None = None
-    reasoning: ReasoningTerms | None = None
-    tools: ToolsTerms | None = None
-    answers: AnswersTerms | None = None
-    cost: CostTerms | None = None
-    latency: dict[Name, Workload] | None = None
-    """Any number of named workloads."""
     nightly: NightlyTerms = NightlyTerms()
     waivers: dict[str, Waiver] = {}
     """By clause id."""
@@ -75,23 +58,19 @@ class Preamble(Table):
 
 
 class Contract(Terms, Preamble):
+    topic_names: ClassVar[tuple[str, ...]] = ()  # of every topic, required or not
+
     provider_name: ProviderName
     provider: Provider
     overrides: tuple[str, ...] = ()
     """The terms that this provider's table changed, as dotted keys."""
     _base: Path = PrivateAttr(default_factory=Path)
+    _secret_variables: tuple[str, ...] = PrivateAttr(default=())
 
     @model_validator(mode="after")
-    def _has_what_its_topics_need(self) -> Self:
-        if not self.topics:
-            raise ValueError(f"no topic is required; add a table such as [{TOPICS[2]}] or [{TOPICS[4]}]")
+    def _has_documents_to_ask_about(self) -> Self:
         if self.questions and not self.documents:
             raise ValueError("`questions` needs `documents`")
-        for topic in ("answers", "cost"):
-            if topic in self.topics and not self.questions:
-                raise ValueError(f"[{topic}] needs `questions` and `documents` at the top of the file")
-        if self.cost and not self.provider.prices:
-            raise ValueError(f"[cost] needs `prices` in [providers.{self.provider_name}]")
         return self
 
     @field_serializer("documents", "questions", "system_prompt")
@@ -101,19 +80,44 @@ class Contract(Terms, Preamble):
 
     @property
     def topics(self) -> list[str]:
-        return [topic for topic in TOPICS if getattr(self, topic)]
+        return [topic for topic in self.topic_names if getattr(self, topic)]
+
+    def table(self, kind: type[T]) -> T | None:
+        return next((value for _, value in self if isinstance(value, kind)), None)
+
+    def terms(self, kind: type[T]) -> T:
+        """The table of a topic that is required."""
+        table = self.table(kind)
+        assert table
+        return table
 
     @property
     def base(self) -> Path:
         """Where its relative paths start."""
         return self._base
 
-    def read_from(self, folder: Path) -> Self:
-        self._base = folder
+    def read_from(self, folder: Path, secret_variables: tuple[str, ...] = ()) -> Self:
+        """`secret_variables` are those of the whole file, since one host's table may hold another's key."""
+        self._base, self._secret_variables = folder, secret_variables
         return self
 
     def path(self, written: str) -> Path:
         return self._base / Path(written).expanduser()
+
+    @property
+    def mask(self) -> Mask:
+        return Mask(self._secret_variables, public=self.provider_name)
+
+    def as_stored(self) -> Self:
+        """What the vendor may see, and so what judges are given: no folder, no other endpoint, no key."""
+        fields, mask = self.model_dump(mode="json", exclude_none=True), self.mask
+        for sent in ("headers", "query", "extra_body"):
+            fields["provider"][sent] = mask.apply(fields["provider"][sent], short_too=True)
+        return self.model_validate(mask.apply(fields))
+
+    def promises(self, **options: Any) -> dict[str, Any]:
+        """The terms that a host is held to, whoever the host is."""
+        return self.model_dump(mode="json", include={"confidence", *self.topic_names}, **options)
 
     @property
     def sha256(self) -> str:
@@ -122,8 +126,8 @@ class Contract(Terms, Preamble):
 
     @property
     def terms_sha256(self) -> str:
-        """Of the promises alone, whoever makes them. Defaults are left out, so a new key changes no old hash."""
-        return _hash(self.model_dump(mode="json", include={"confidence", *TOPICS}, exclude_defaults=True))
+        """Defaults are left out, so a new key changes no old hash."""
+        return _hash(self.promises(exclude_defaults=True))
 
 
 def _hash(fields: dict[str, Any]) -> str:

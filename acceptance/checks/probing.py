@@ -2,21 +2,24 @@
 
 import random
 from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import astuple, dataclass, field
+from dataclasses import astuple, dataclass, field, replace
 from typing import Any
 
 from acceptance.checks.contract import Contract
 from acceptance.corpus.corpus import Corpus
 from acceptance.corpus.tokens import Tokenizer
+from acceptance.endpoint.conversation import Conversation, User
 from acceptance.endpoint.discovery import Discovery
 from acceptance.endpoint.endpoint import Asked, Endpoint, Observer
-from acceptance.endpoint.request import Message
 from acceptance.errors import Stopped
-from acceptance.evidence import Evidence, Observation, Record
+from acceptance.evidence import Evidence, Note
 from acceptance.journal import Journal
 
 PREFLIGHT = "preflight"  # the probe that every run starts with
 MODES = (True, False)  # streamed, and not
+MODEL_MISSING = "model_missing"  # why a night's preflight stopped
+# A blip can cause any of these, so a night believes each only after a retry.
+OUTAGES = ("connect", "timeout", "reset", "server_error", "error_event", "malformed", "runaway", "not_found")
 
 
 @dataclass(frozen=True)
@@ -37,18 +40,12 @@ class Cost:
 
 
 @dataclass(frozen=True)
-class Outlook:
+class Inputs:
     """What is known before anything is sent."""
 
     contract: Contract
     corpus: Corpus
     tokenizer: Tokenizer  # the provider's, or the estimate
-
-    @property
-    def likely_window(self) -> int:
-        """For estimates, since what a host advertises is not known offline."""
-        context, simulator = self.contract.context, self.contract.provider.simulator
-        return (context and context.min_tokens) or (simulator.window if simulator else 131_072)
 
     def small(self, requests: int, prompt: int = 100, answer: int = 20) -> Cost:
         """Requests with short prompts, each with a chat template and a little reasoning."""
@@ -61,14 +58,17 @@ class Outlook:
 class Probe:
     name: str
     run: Callable[["Prober"], Awaitable[None]]
-    estimate: Callable[[Outlook], Cost]
+    estimate: Callable[[Inputs], Cost]
     early: bool = False  # taken before all others, while nothing can have upset the endpoint
     weekly: bool = False  # too costly or risky for every night
     prepare: Callable[["Prober"], Awaitable[None]] | None = None  # raises SetupError before the provider is asked
+    at_night: "Probe | None" = None  # a smaller one of the same name
+    confirming: "Probe | None" = None  # takes a night's second sample, if not the one that took the first
+    sample: Callable[[Inputs], list[str]] | None = None  # the ids of what it asks at night, if that is only a part
 
 
 @dataclass(frozen=True, repr=False)
-class Prober(Outlook):
+class Prober(Inputs):
     """All that a probe has to hand."""
 
     name: str
@@ -89,23 +89,25 @@ class Prober(Outlook):
         """An opening that no cache has seen. It is made of digits, so it always takes the same number of tokens."""
         return f"{self.random.randrange(10**14, 10**15)} is the serial of this request."
 
-    def note(self, facts: Record) -> None:
-        self.journal.add(Observation(probe=self.name, name=type(facts).__name__, facts=facts.model_dump(mode="json")))
+    def note(self, facts: Note) -> None:
+        self.journal.note(self.name, facts)
 
     async def ask(
         self,
         step: str,
-        messages: list[Message],
+        conversation: Conversation,
         observe: Observer | None = None,
         *,
+        cheapest_effort: bool = True,
         errors_count: bool = False,
         keep_objects: bool = False,
         **options: Any,
     ) -> Asked:
-        """`options` are those of Endpoint.request. The effort is the cheapest that serves, unless one is given."""
+        """`options` are those of Endpoint.request. Without `cheapest_effort`, the conversation's own effort goes."""
         self.progress(step)
-        options.setdefault("effort", self.endpoint.manners.cheapest_effort)
-        request = self.endpoint.request(messages, **options)
+        if cheapest_effort:
+            conversation = replace(conversation, effort=self.endpoint.style.cheapest_effort)
+        request = self.endpoint.request(conversation, **options)
         asked = await self.endpoint.ask(
             self.name, step, request, observe, errors_count=errors_count, keep_objects=keep_objects
         )
@@ -118,5 +120,5 @@ def discovered(evidence: Evidence) -> Discovery:
     return evidence.observed(PREFLIGHT, Discovery) or Discovery()
 
 
-def user(text: str) -> Message:
-    return {"role": "user", "content": text}
+def asking(text: str, *, stream: bool = True, output_tokens: int | None = None) -> Conversation:
+    return Conversation([User(text)], stream, output_tokens)

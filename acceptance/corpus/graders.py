@@ -2,11 +2,11 @@
 
 import json
 import re
-from typing import Any
 
 from acceptance.corpus.grading import terms
 from acceptance.corpus.grading.rules import compile_rule
 from acceptance.corpus.questions import Question
+from acceptance.endpoint.conversation import System, User
 
 _JUDGE_INSTRUCTIONS = (
     "You grade an answer against a rubric. You are given a JSON object with the question, the rubric and the answer. "
@@ -26,17 +26,14 @@ def contains(answer: str, expected: str) -> bool:
 
 
 def grade(question: Question, answer: str) -> bool:
-    """For any `match` but "judge", which takes `judge_messages` and `read_judgement`."""
+    """For any `match` but "judge", which takes `judge_turns` and `read_judgement`."""
     return compile_rule(question.match, question.expected, question.text)(_final(answer))
 
 
-def judge_messages(question: Question, answer: str) -> list[dict[str, Any]]:
+def judge_turns(question: Question, answer: str) -> tuple[System, User]:
     """The judge is not sent the document. As JSON, the answer cannot pose as a rubric."""
     case = {"question": question.text, "rubric": question.expected, "answer": _final(answer)}
-    return [
-        {"role": "system", "content": _JUDGE_INSTRUCTIONS},
-        {"role": "user", "content": json.dumps(case, ensure_ascii=False, indent=1)},
-    ]
+    return System(_JUDGE_INSTRUCTIONS), User(json.dumps(case, ensure_ascii=False, indent=1))
 
 
 def read_judgement(text: str) -> bool | None:

@@ -1,8 +1,7 @@
 """Prompts laid out so that a prefix cache can serve everything but the question."""
 
-from typing import Any
-
 from acceptance.corpus.documents import Document
+from acceptance.endpoint.conversation import System, User
 
 DEFAULT_SYSTEM_PROMPT = (
     "Answer the question from the document alone. Be brief, and give names, figures and dates as they are written. "
@@ -10,12 +9,12 @@ DEFAULT_SYSTEM_PROMPT = (
 )
 
 
-def question_messages(
+def question_turns(
     document: Document, question: str, system_prompt: str | None = None, salt: str = ""
-) -> list[dict[str, Any]]:
+) -> tuple[System, User]:
     """Instructions, then the whole document, then the question. A salt goes before all of them, to defeat the cache."""
     instructions = DEFAULT_SYSTEM_PROMPT if system_prompt is None else system_prompt
-    return [
-        {"role": "system", "content": f"{salt}\n\n{instructions}" if salt else instructions},
-        {"role": "user", "content": f"<document>\n{document.text}\n</document>\n\n{question}"},
-    ]
+    return (
+        System(f"{salt}\n\n{instructions}" if salt else instructions),
+        User(f"<document>\n{document.text}\n</document>\n\n{question}"),
+    )

@@ -12,6 +12,7 @@ from urllib.parse import urlencode, urlsplit
 
 from acceptance import __version__
 from acceptance.endpoint.provider import Provider
+from acceptance.endpoint.route import Route
 from acceptance.errors import SetupError
 
 _FRAGMENT = 12  # this much of a secret is still a secret
@@ -20,6 +21,7 @@ _FRAGMENT = 12  # this much of a secret is still a secret
 @dataclass(frozen=True)
 class Access:
     base_url: str
+    route: Route
     headers: dict[str, str] = field(repr=False)  # all that a request carries, names in lower case
     query: dict[str, str]
     secrets: tuple[str, ...] = field(repr=False)
@@ -40,13 +42,15 @@ class Access:
             "content-type": "application/json",
             **{name.lower(): value for name, value in provider.headers.items()},
             **secret_headers,
-            **(key_header(provider, key) if key else {}),
+            **(provider.key_header(key) if key else {}),
         }
         ca_bundle = base / Path(provider.ca_bundle).expanduser() if provider.ca_bundle else None
         if ca_bundle:
             _tls_context(ca_bundle)
         secrets = (*([key] if key else []), *secret_headers.values())
-        return cls(url, headers, provider.query, secrets, provider.proxy or _ambient_proxy(url), ca_bundle)
+        return cls(
+            url, provider.route, headers, provider.query, secrets, provider.proxy or _ambient_proxy(url), ca_bundle
+        )
 
     @property
     def tls(self) -> ssl.SSLContext:
@@ -56,7 +60,7 @@ class Access:
         return f"{self.base_url}{path}?{urlencode(self.query)}" if self.query else f"{self.base_url}{path}"
 
     def root_url(self, path: str) -> str:
-        """A route that an engine serves beside /v1, on the same host."""
+        """A page that an engine serves beside /v1, on the same host."""
         return self.base_url.removesuffix("/v1") + path
 
     def redact(self, text: str) -> str:
@@ -66,10 +70,6 @@ class Access:
             if found := [re.escape(fragment) for fragment in fragments if fragment in text]:
                 text = re.sub(rf"(?:{'|'.join(found)})[\w.+/=~-]*", "[key]", text.replace(secret, "[key]"))
         return text
-
-
-def key_header(provider: Provider, key: str) -> dict[str, str]:
-    return {provider.api_key_header.lower(): key} if provider.api_key_header else {"authorization": f"Bearer {key}"}
 
 
 def _secret(variable: str) -> str:

@@ -17,8 +17,6 @@ import httpx2
 import msgspec
 import openai
 
-from acceptance.endpoint.decoder import Decoder
-from acceptance.endpoint.dialects import OUTPUT_LIMIT_FIELDS
 from acceptance.endpoint.endpoint import Endpoint
 from acceptance.endpoint.pacing import LONGEST_WAIT_S, retry_delay
 from acceptance.endpoint.request import Request
@@ -26,7 +24,6 @@ from acceptance.errors import Stopped
 from acceptance.evidence import Failure
 
 T = TypeVar("T")
-_CHAT = "/chat/completions"
 _FRAMING = (b"content-encoding", b"content-length", b"transfer-encoding")  # undone before the SDK reads
 
 
@@ -53,7 +50,7 @@ class _Call:
         self.pieces.put_nowait(httpx2.ReadError("The request was abandoned.") if task.cancelled() else task.exception())
 
 
-class Gate:
+class MeteredClients:
     """Everything that one test sends."""
 
     def __init__(self, endpoint: Endpoint, probe: str) -> None:
@@ -108,14 +105,9 @@ class Gate:
         await self._wire.aclose()
 
     async def _serve(self, outgoing: httpx2.Request, call: _Call) -> None:
-        endpoint, meter = self._endpoint, self._endpoint.meter
         try:
             request = self._completed(outgoing)
-            await endpoint.pacer.turn(request.likely_input + request.output_tokens)
-            while meter.ledger.must_wait(meter.worst_case(request)):
-                await asyncio.sleep(0.01)
-            if endpoint.halted:
-                raise Stopped(endpoint.halted.cause, endpoint.halted.reason)
+            await self._endpoint.wait_turn(request)
             await self._exchange(request, outgoing, call)
         except Stopped as stop:
             self.stopped = stop
@@ -123,24 +115,20 @@ class Gate:
 
     def _completed(self, outgoing: httpx2.Request) -> Request:
         """The test's body, over the provider's extra_body, and never without an output limit."""
-        endpoint = self._endpoint
-        if outgoing.method != "POST" or outgoing.url != httpx2.URL(endpoint.access.base_url + _CHAT):
+        provider, access = self._endpoint.provider, self._endpoint.access
+        if outgoing.method != "POST" or outgoing.url != httpx2.URL(access.base_url + access.route.path):
             raise Stopped("unmetered", "It asked for something other than a chat completion, which has no budget.")
-        body = endpoint.provider.extra_body | msgspec.json.decode(outgoing.content)
-        stated = [body.pop(name, None) for name in OUTPUT_LIMIT_FIELDS]
-        limit = next((n for n in stated if type(n) is int and n > 0), endpoint.provider.max_output_tokens)
-        body[endpoint.manners.limit_field] = limit  # under the name that this host obeys
-        choices = body["n"] if type(body.get("n")) is int and body["n"] > 1 else 1
-        return Request(msgspec.json.encode(body), bool(body.get("stream")), limit * choices)
+        body = provider.extra_body | msgspec.json.decode(outgoing.content)
+        return access.route.limited(body, provider.max_output_tokens, self._endpoint.style)
 
     async def _exchange(self, request: Request, outgoing: httpx2.Request, call: _Call) -> None:
         endpoint, access = self._endpoint, self._endpoint.access
         timeouts = {"timeout": outgoing.extensions.get("timeout", {})}
         sent = httpx2.Request(
-            "POST", access.url(_CHAT), headers=access.headers, content=request.body, extensions=timeouts
+            "POST", access.url(access.route.path), headers=access.headers, content=request.body, extensions=timeouts
         )
-        decoder = Decoder(request.stream, request.output_tokens)
-        ticket, start = endpoint.meter.open(self._probe, "own", request), time.perf_counter()
+        decoder = access.route.decoder(request.stream, request.output_tokens)
+        reservation, start = endpoint.meter.open(self._probe, "own", request), time.perf_counter()
         broken: Failure | None = "interrupted"
         detail, last = "", b""
         try:
@@ -162,7 +150,7 @@ class Gate:
             broken, detail = _kind_of(error), f"{type(error).__name__}: {error}"
         finally:
             reply = decoder.end(time.perf_counter() - start, broken, detail)
-            exchange = endpoint.meter.close(ticket, reply)
+            exchange = endpoint.meter.close(reservation, reply)
         if reply.failure == "rate_limit":
             endpoint.pacer.pause(min(LONGEST_WAIT_S, retry_delay(reply.headers, 1)))
         if not reply.ok and reply.status in (None, 200):
@@ -179,39 +167,39 @@ def _kind_of(error: Exception) -> Failure:
 
 
 class _Transport(httpx2.BaseTransport, httpx2.AsyncBaseTransport):
-    def __init__(self, gate: Gate) -> None:
-        self._gate = gate
+    def __init__(self, clients: MeteredClients) -> None:
+        self._clients = clients
 
     def handle_request(self, request: httpx2.Request) -> httpx2.Response:
         request.read()
-        return self._response(self._gate.submit(self._gate.begin(request)).result())
+        return self._response(self._clients.submit(self._clients.begin(request)).result())
 
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         await request.aread()
-        return self._response(await asyncio.wrap_future(self._gate.submit(self._gate.begin(request))))
+        return self._response(await asyncio.wrap_future(self._clients.submit(self._clients.begin(request))))
 
     def _response(self, call: _Call) -> httpx2.Response:
         assert call.head
         status, headers = call.head
-        return httpx2.Response(status, headers=headers, stream=_Body(self._gate, call))
+        return httpx2.Response(status, headers=headers, stream=_Body(self._clients, call))
 
 
 class _Body(httpx2.SyncByteStream, httpx2.AsyncByteStream):
-    def __init__(self, gate: Gate, call: _Call) -> None:
-        self._gate, self._call = gate, call
+    def __init__(self, clients: MeteredClients, call: _Call) -> None:
+        self._clients, self._call = clients, call
 
     def __iter__(self) -> Iterator[bytes]:
-        while (piece := self._gate.submit(self._call.next_piece()).result()) is not None:
+        while (piece := self._clients.submit(self._call.next_piece()).result()) is not None:
             yield piece
 
     async def __aiter__(self) -> AsyncIterator[bytes]:
-        while (piece := await asyncio.wrap_future(self._gate.submit(self._call.next_piece()))) is not None:
+        while (piece := await asyncio.wrap_future(self._clients.submit(self._call.next_piece()))) is not None:
             yield piece
 
     def close(self) -> None:
-        # It does not wait, since the garbage collector may call it from the gate's own thread.
+        # It does not wait, since the garbage collector may call it from the clients' own thread.
         if not self._call.task.done():
-            self._gate.submit(self._call.abandon())
+            self._clients.submit(self._call.abandon())
 
     async def aclose(self) -> None:
         self.close()

@@ -1,14 +1,16 @@
-"""Turns timestamped bytes into a Reply. It has no socket and no clock, and no input makes it raise."""
+"""Turns timestamped bytes into a Reply. It has no socket and no clock, and no input makes it raise.
 
+This is the part that all routes share: framing, limits and timing. A route's own decoder reads the JSON objects.
+"""
+
+from abc import ABC, abstractmethod
 from itertools import pairwise
-from typing import Any
+from typing import Any, ClassVar
 
 import msgspec
 
-from acceptance.endpoint import dialects
-from acceptance.endpoint.assembly import Assembly, MalformedError, read_usage
-from acceptance.endpoint.plain import plain_chunk
-from acceptance.endpoint.refusals import classify, classify_event
+from acceptance.endpoint.conversation import Assistant
+from acceptance.endpoint.refusals import classify
 from acceptance.endpoint.reply import Reply
 from acceptance.evidence import Failure, Timing, Usage
 
@@ -20,8 +22,14 @@ _DEEPEST = 64  # passing a message back, or checking its schema, recurses
 _decode_json = msgspec.json.Decoder().decode
 
 
-class Decoder:
+class MalformedError(Exception):
+    pass
+
+
+class Decoder(ABC):
     """Times are seconds since the request was sent. Call `head`, `feed` until the body ends or `over`, then `end`."""
+
+    end_marker: ClassVar[bytes | None] = None  # the data of the event that closes a stream
 
     def __init__(self, stream: bool, output_limit: int, keep_objects: bool = False) -> None:
         self.over = False  # nothing that may still come can change the reply
@@ -35,10 +43,9 @@ class Decoder:
         self._data_lines: list[bytes] = []
         self._last_byte_at = 0.0
         self._quirks: set[str] = set()
-        self._assembly = Assembly(self._quirks)
-        self._named: dict[str, str] = {}
-        self._usage: object = None
-        self._usages = 0
+        self._id: str | None = None
+        self._model: str | None = None
+        self._fingerprint: str | None = None
         self._token_times: list[float] = []
         self._first_chunk_chars = 0
         self._first_answer_at: float | None = None
@@ -114,32 +121,14 @@ class Decoder:
             self._object(body, self._last_byte_at, whole=True)
         if not self._finish_reason:
             self._fail("unfinished", "The reply ended with no finish reason.")
-        if self._events and not self._done and not self._failure:
+        if self._events and self.end_marker and not self._done and not self._failure:
             self._quirks.add("no_done")
         return self._reply(at, timings)
-
-    def _took_plain(self, data: bytes, at: float) -> bool:
-        """A short cut for nearly every read of a stream: one whole event with some more text. It changes no result."""
-        if data[:5] != b"data:" or self._data_lines or self._objects is not None or self._finish_reason:
-            return False
-        chunk = plain_chunk(data[5:-2])
-        if chunk is None or not self._assembly.add_text(chunk.choices[0].delta):
-            return False
-        self._token_times.append(at)
-        if self._first_answer_at is None and self._assembly.answering:
-            self._first_answer_at = at
-        if chunk.id:
-            self._named["id"] = chunk.id
-        if chunk.model:
-            self._named["model"] = chunk.model
-        if chunk.system_fingerprint:
-            self._named["system_fingerprint"] = chunk.system_fingerprint
-        return True
 
     def _line(self, line: bytes, at: float) -> None:
         if line.startswith(b"data:"):
             data = line[5:].strip()
-            if data == b"[DONE]":
+            if data == self.end_marker:
                 self._done = self.over = True
             elif self._data_lines or not data.endswith(b"}"):
                 self._data_lines.append(data)
@@ -170,51 +159,21 @@ class Decoder:
     def _take(self, value: dict[str, Any], at: float, whole: bool) -> None:
         if self._objects is not None:
             self._objects.append(value)
-        envelope = value.get(dialects.VENDOR_ENVELOPE)
-        if isinstance(envelope, dict):
-            value = value | {key: envelope[key] for key in ("id", "usage", "error") if envelope.get(key)}
-        if error := value.get("error") or (value.get("object") == "error" and value):
-            self._fail(classify_event(error), msgspec.json.encode(error)[:ERROR_BYTES].decode(errors="replace"))
-            return
-        if self._finish_reason is None or len(self._named) < 3:
-            for key in ("id", "model", "system_fingerprint"):
-                if (name := value.get(key)) and type(name) is str:
-                    self._named[key] = name
-        choices = value.get("choices")
-        try:
-            if choices and type(choices) is list and type(choices[0]) is dict:
-                self._choice(choices[0], at, whole)
-            elif choices or whole:
-                raise MalformedError
-            elif not self._token_times and not value.get("usage"):
-                self._quirks.add("empty_opening")
-        except MalformedError:
-            self._fail("malformed", msgspec.json.encode(value)[:ERROR_BYTES].decode(errors="replace"))
-        if (usage := value.get("usage")) is not None:
-            self._usage = usage
-            self._usages += 1
+        self._read(value, at, whole)
 
-    def _choice(self, choice: dict[str, Any], at: float, whole: bool) -> None:
-        delta = choice.get("message" if whole else "delta")
-        if type(delta) is dict:
-            assembly, before = self._assembly, self._assembly.chars
-            assembly.add(delta, whole)
-            if assembly.chars > before:
-                self._token_times.append(at)
-                self._first_chunk_chars = self._first_chunk_chars or assembly.chars
-            if self._first_answer_at is None and assembly.answering:
-                self._first_answer_at = at
-        elif whole or delta is not None:
-            raise MalformedError
-        if choice.get("usage") is not None:
-            self._usage = choice["usage"]
-            self._quirks.add("usage_in_choice")
-        if reason := choice.get("finish_reason"):
-            if type(reason) is not str:
-                raise MalformedError
-            self._finish_reason, self._finished_at = reason, at
-            if reason in dialects.ABORTED_FINISHES or reason in dialects.OVERFLOW_CODES:
-                self._fail(classify_event({"code": reason}), f"The finish reason was {reason}.")
+    def _took_plain(self, data: bytes, at: float) -> bool:
+        """A route's short cut for a read that is one whole event with some more text. It may change no result."""
+        return False
+
+    @abstractmethod
+    def _read(self, value: dict[str, Any], at: float, whole: bool) -> None:
+        """Takes in one event of a stream, or the whole of an unstreamed reply."""
+
+    @abstractmethod
+    def _turn(self) -> Assistant: ...
+
+    @abstractmethod
+    def _usage(self) -> Usage: ...
 
     def _fail(self, failure: Failure, error: str) -> None:
         self.over = True
@@ -222,15 +181,7 @@ class Decoder:
             self._failure, self._error = failure, error
 
     def _reply(self, at: float, timings: dict[str, float | None]) -> Reply:
-        times, assembly = self._token_times, self._assembly
-        message, reasoning_field = assembly.message(), assembly.reasoning_field
-        if self._usages > 2:
-            self._quirks.add("running_usage")
-        try:
-            usage = read_usage(self._usage)
-        except MalformedError:
-            usage = Usage()
-            self._fail("malformed", f"A usage count is not a whole number: {self._usage!r:.1000}")
+        times, usage = self._token_times, self._usage()
         complete = None if self._failure or self._finished_at is None else max(self._finished_at, *times[-1:], 0)
         timing = Timing(
             e2e_ms=_ms(at if complete is None else complete),
@@ -249,15 +200,12 @@ class Decoder:
             headers=self._headers,
             failure=self._failure,
             error=self._error,
-            id=self._named.get("id"),
-            model=self._named.get("model"),
-            fingerprint=self._named.get("system_fingerprint"),
+            id=self._id,
+            model=self._model,
+            fingerprint=self._fingerprint,
             finish_reason=self._finish_reason,
             usage=usage,
-            answer=message["content"],
-            reasoning=message[reasoning_field] if reasoning_field else "",
-            reasoning_field=reasoning_field,
-            message=message,
+            turn=self._turn(),
             quirks=frozenset(self._quirks),
             token_times=times,
             objects=self._objects or [],

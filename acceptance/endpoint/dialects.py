@@ -1,30 +1,9 @@
-"""Everything known about how hosts differ on the wire, as tables. A new dialect is a new row here."""
+"""How hosts differ on any route: in headers, errors and what they say of themselves. A new dialect is a new row."""
 
 import re
 
 Path = tuple[str, ...]
 
-# Replies. Where several places are listed, the first that holds a value wins.
-REASONING_FIELDS = ("reasoning_content", "reasoning")
-USAGE_COUNTS: dict[str, tuple[Path, ...]] = {
-    "prompt": (("prompt_tokens",),),
-    "completion": (("completion_tokens",),),
-    "total": (("total_tokens",),),
-    "reasoning": (("completion_tokens_details", "reasoning_tokens"), ("reasoning_tokens",)),
-    "cached": (
-        ("prompt_tokens_details", "cached_tokens"),
-        ("cached_tokens",),  # Moonshot, Together
-        ("prompt_cache_hit_tokens",),  # DeepSeek
-        ("cache_read_input_tokens",),  # LiteLLM
-    ),
-    "cache_write": (
-        ("prompt_tokens_details", "cache_write_tokens"),
-        ("prompt_tokens_details", "created_cache_tokens"),  # vLLM
-        ("cache_creation_input_tokens",),  # LiteLLM
-    ),
-}
-VENDOR_ENVELOPE = "x_groq"  # holds usage, id and error
-ABORTED_FINISHES = {"abort", "error", "server_interrupted", "insufficient_system_resource"}
 REQUEST_ID_HEADERS = (
     "x-request-id",
     "msh-request-id",
@@ -38,10 +17,6 @@ SIMULATOR_HEADER = "x-acceptance-simulator"
 
 # Reasoning, or a chat template's channel markers, left in the answer.
 CHANNEL_MARKERS = re.compile(r"</?think(ing)?>|◁/?think▷|\[/?THINK\]|<\|[a-z_]+\|>")
-
-# Requests
-OUTPUT_LIMIT_FIELDS = ("max_tokens", "max_completion_tokens")
-REJECT_OVERFLOW = {"context_length_exceeded_behavior": "error"}
 
 # Errors
 OVERFLOW_CODES = {"context_length_exceeded", "exceed_context_size_error", "model_context_window_exceeded"}
@@ -77,9 +52,9 @@ WINDOW_FIELDS: tuple[Path, ...] = (
     ("context_window",),  # Groq
     ("max_input_tokens",),  # LiteLLM
     ("meta", "n_ctx"),  # llama.cpp, whose n_ctx_train is not what it serves
-    ("default_generation_settings", "n_ctx"),  # llama.cpp, on its version route
+    ("default_generation_settings", "n_ctx"),  # llama.cpp, on its version page
 )
-# What `owned_by` or the fingerprint starts with: the engine, its version route, and the field there.
+# What `owned_by` or the fingerprint starts with: the engine, its version page, and the field there.
 ENGINES: dict[str, tuple[str, str, str]] = {
     "vllm": ("vLLM", "/version", "version"),
     "sglang": ("SGLang", "/server_info", "version"),
@@ -90,7 +65,7 @@ ENGINES: dict[str, tuple[str, str, str]] = {
     "local": ("mistral.rs", "/v1/system/info", "version"),
 }
 VERSION_HEADERS = {"x-litellm-version": "LiteLLM"}
-LOADED_MODELS_ROUTES = {"Ollama": "/api/ps"}  # the only place where it gives its window
+LOADED_MODELS_PATHS = {"Ollama": "/api/ps"}  # the only place where it gives its window
 
 
 def dig(value: object, path: Path) -> object:

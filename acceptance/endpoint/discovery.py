@@ -7,13 +7,15 @@ from acceptance.endpoint.dialects import dig
 from acceptance.endpoint.endpoint import Endpoint
 from acceptance.endpoint.reply import Reply
 from acceptance.endpoint.screening import screen
-from acceptance.evidence import Record
+from acceptance.evidence import Note
 
 if TYPE_CHECKING:
     from acceptance.endpoint.sdk import SdkTransport
 
 
-class Discovery(Record):
+class Discovery(Note):
+    stored_as = "Discovery"
+
     simulated: bool = False
     advertised_window: int | None = None
     engine: str | None = None
@@ -43,16 +45,16 @@ async def discover(endpoint: Endpoint, models: dict[str, dict[str, Any]], hello:
     entry = entry_for(model, models) or {}
     window, engine, version = window_of(entry), None, None
     signs = (str(entry.get("owned_by")), hello.fingerprint or "")
-    for prefix, (name, route, field) in dialects.ENGINES.items():
+    for prefix, (name, path, field) in dialects.ENGINES.items():
         if any(sign.casefold().startswith(prefix) for sign in signs):
-            page = await transport.get_json(access.root_url(route))
+            page = await transport.get_json(access.root_url(path))
             engine, version, window = name, dig(page, (field,)), window or window_of(page)
             break
     for header, name in dialects.VERSION_HEADERS.items():
         if not engine and header in hello.headers:
             engine, version = name, hello.headers[header]
-    if not window and engine in dialects.LOADED_MODELS_ROUTES:
-        loaded = await list_models(transport, access.root_url(dialects.LOADED_MODELS_ROUTES[engine]))
+    if not window and engine in dialects.LOADED_MODELS_PATHS:
+        loaded = await list_models(transport, access.root_url(dialects.LOADED_MODELS_PATHS[engine]))
         window = window_of(entry_for(model, loaded) or {})
     return Discovery(
         simulated=dialects.SIMULATOR_HEADER in hello.headers or endpoint.provider.simulator is not None,

@@ -4,19 +4,20 @@ import asyncio
 import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import msgspec
 
 from acceptance.endpoint.access import Access
 from acceptance.endpoint.budget import Ledger
+from acceptance.endpoint.conversation import Conversation, User
 from acceptance.endpoint.meter import Meter
 from acceptance.endpoint.pacing import LONGEST_WAIT_S, Pacer, retry_delay
 from acceptance.endpoint.provider import Provider
 from acceptance.endpoint.reply import Reply
-from acceptance.endpoint.request import Manners, Message, Request
+from acceptance.endpoint.request import Request
 from acceptance.errors import Stopped
 from acceptance.evidence import Exchange, Record, Timing
 from acceptance.journal import Journal
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
 Observer = Callable[[Reply], Record]
 
 HEALTH = "health"  # the step of a health check, in whichever probe needed it
+TINY = Conversation([User("Count from 1 to 3.")], output_tokens=16)
 _HEALTH_S = 120
 _MOST_TIMEOUTS = 3  # in a row
 
@@ -42,7 +44,7 @@ class Endpoint:
         self.provider, self.access = provider, access
         self.meter = Meter(provider, access, ledger, journal)
         self.pacer = Pacer(provider.requests_per_minute, provider.tokens_per_minute)
-        self.manners = Manners()
+        self.style = provider.route.usual_style
         self.halted: Stopped | None = None  # once set, nothing more is sent
         self._transport: SdkTransport | None = None
         self._timeouts = 0
@@ -65,36 +67,29 @@ class Endpoint:
 
     def request(
         self,
-        messages: list[Message],
+        conversation: Conversation,
         *,
-        stream: bool = True,
-        output_tokens: int | None = None,
         input_tokens: int | None = None,
-        effort: str | None = None,
-        affinity: str | None = None,
         headers: dict[str, str] | None = None,
-        fields: dict[str, Any] | None = None,
         pad_to: int = 0,
     ) -> Request:
-        """Sends nothing needless: hosts refuse a temperature, a named tool choice or a field that they do not know.
+        """`pad_to` fills the body to that many bytes with blanks, which are no tokens."""
+        provider, extra, headers = self.provider, dict(self.provider.extra_body), dict(headers or {})
+        if (group := conversation.affinity) and (hint := provider.affinity):
+            extra |= {hint.field: group} if hint.field else {}
+            headers |= {hint.header.lower(): group} if hint.header else {}
+        limit = conversation.output_tokens or provider.max_output_tokens
+        body = provider.route.encode(replace(conversation, output_tokens=limit), provider.model, extra, self.style)
+        encoded = msgspec.json.encode(body).ljust(pad_to)
+        return Request(encoded, conversation.stream, limit, input_tokens, conversation.effort, headers)
 
-        `affinity` names a group of requests that share a prefix, and is sent if the provider's table says how.
-        `pad_to` fills the body to that many bytes with blanks, which are no tokens.
-        """
-        limit = output_tokens or self.provider.max_output_tokens
-        body = {"model": self.provider.model, **self.provider.extra_body, self.manners.limit_field: limit}
-        headers = dict(headers or {})
-        if stream:
-            body["stream"] = True
-            if self.manners.stream_options:
-                body["stream_options"] = {"include_usage": True, **body.get("stream_options", {})}
-        if effort:
-            body["reasoning_effort"] = effort
-        if affinity and (hint := self.provider.affinity):
-            body |= {hint.field: affinity} if hint.field else {}
-            headers |= {hint.header.lower(): affinity} if hint.header else {}
-        encoded = msgspec.json.encode(body | (fields or {}) | {"messages": messages})
-        return Request(encoded.ljust(pad_to), stream, limit, input_tokens, effort, headers)
+    async def wait_turn(self, request: Request) -> None:
+        """Until the provider's rate limits and the budget let it go."""
+        await self.pacer.turn(request.likely_input + request.output_tokens)
+        while self.meter.ledger.must_wait(self.meter.worst_case(request)):
+            await asyncio.sleep(0.01)
+        if self.halted:
+            raise Stopped(self.halted.cause, self.halted.reason)
 
     async def ask(
         self,
@@ -138,28 +133,28 @@ class Endpoint:
         keep_objects: bool = False,
         timeout_s: float | None = None,
     ) -> Asked:
-        await self.pacer.turn(request.likely_input + request.output_tokens)
-        while self.meter.ledger.must_wait(self.meter.worst_case(request)):
-            await asyncio.sleep(0.01)
-        if self.halted:
-            raise Stopped(self.halted.cause, self.halted.reason)
-        ticket = self.meter.open(probe, step, request)
+        await self.wait_turn(request)
+        reservation = self.meter.open(probe, step, request)
         try:
             reply = await self.transport.send(request, timeout_s, keep_objects)
         except (asyncio.CancelledError, KeyboardInterrupt):
-            waited = Timing(e2e_ms=round((time.time() - ticket.started) * 1000, 3))
-            self.meter.close(ticket, Reply(waited, failure="interrupted"), attempt=attempt)
+            waited = Timing(e2e_ms=round((time.time() - reservation.started) * 1000, 3))
+            self.meter.close(reservation, Reply(waited, failure="interrupted"), attempt=attempt)
             raise
         delay = retry_delay(reply.headers, attempt)
         retry = _is_passing(reply, errors_count) and attempt <= self.provider.retries and delay <= LONGEST_WAIT_S
         if retry:
             self.pacer.pause(delay)
-        facts = observe(reply).model_dump(mode="json") if observe else None
-        return Asked(reply, self.meter.close(ticket, reply, facts, attempt, retry))
+        facts = None
+        try:
+            facts = observe(reply).model_dump(mode="json") if observe else None
+        finally:  # the request is paid for, even if looking at it fails
+            exchange = self.meter.close(reservation, reply, facts, attempt, retry)
+        return Asked(reply, exchange)
 
     async def check_health(self, probe: str) -> None:
         """Halts the run if the endpoint no longer answers at all."""
-        request = self.request([{"role": "user", "content": "Count from 1 to 3."}], output_tokens=16)
+        request = self.request(TINY)
         deadline = min(_HEALTH_S, self.provider.timeout_s)
         for attempt in count(1):
             exchange = (await self.attempt(probe, HEALTH, request, attempt=attempt, timeout_s=deadline)).exchange

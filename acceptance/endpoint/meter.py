@@ -17,12 +17,13 @@ from acceptance.evidence import Exchange, InFlight, Spend
 from acceptance.journal import Journal
 
 _CHARS_PER_TOKEN = 3
+_CALL_CHARS = 90  # around a tool call's name and arguments
 _ODD_FINISH = re.compile(r"[^a-z_]")
 _ECHO_BYTES = 1 << 16  # of each end of a request: where an echo comes from, and cheap to search
 
 
 @dataclass(frozen=True)
-class Ticket:
+class Reservation:
     probe: str
     step: str
     request: Request
@@ -41,7 +42,7 @@ class Meter:
         usd = max(self.provider.usd(prompt, output), self.provider.usd(prompt, output, written=prompt))
         return Spend(requests=1, input_tokens=prompt, output_tokens=output, usd=usd)
 
-    def open(self, probe: str, step: str, request: Request) -> Ticket:
+    def open(self, probe: str, step: str, request: Request) -> Reservation:
         """Raises Stopped if the budget cannot cover the request."""
         worst, ledger = self.worst_case(request), self.ledger
         ledger.reserve(worst)
@@ -53,15 +54,20 @@ class Meter:
             # A quarter more than is needed, so that a rising load writes few lines.
             self._marked = InFlight(probe=probe, tokens=ledger.held_tokens * 5 // 4, usd=ledger.held_usd * 1.25)
             self.journal.add(self._marked)
-        return Ticket(probe, step, request, worst, time.time())
+        return Reservation(probe, step, request, worst, time.time())
 
     def close(
-        self, ticket: Ticket, reply: Reply, facts: dict[str, Any] | None = None, attempt: int = 1, retried: bool = False
+        self,
+        reservation: Reservation,
+        reply: Reply,
+        facts: dict[str, Any] | None = None,
+        attempt: int = 1,
+        retried: bool = False,
     ) -> Exchange:
-        request, cost = ticket.request, self._cost(ticket.request, reply)
-        self.ledger.settle(ticket.worst, cost)
+        request, cost = reservation.request, self._cost(reservation.request, reply)
+        self.ledger.settle(reservation.worst, cost)
         self._count += 1
-        body = request.body
+        body, reasoning = request.body, reply.turn.reasoning
         ends = body if len(body) <= 2 * _ECHO_BYTES else body[:_ECHO_BYTES] + body[-_ECHO_BYTES:]
 
         def safe(text: str | None) -> str | None:
@@ -69,9 +75,9 @@ class Meter:
 
         exchange = Exchange(
             id=f"x{self._count:05}",
-            probe=ticket.probe,
-            step=ticket.step,
-            started=datetime.fromtimestamp(ticket.started, UTC),
+            probe=reservation.probe,
+            step=reservation.step,
+            started=datetime.fromtimestamp(reservation.started, UTC),
             stream=request.stream,
             request_bytes=len(body),
             output_limit=request.output_tokens,
@@ -88,8 +94,8 @@ class Meter:
             timing=reply.timing,
             answer_chars=len(reply.answer.strip()),
             reasoning_chars=len(reply.reasoning.strip()),
-            reasoning_field=reply.reasoning_field,
-            tool_calls=len(reply.tool_calls),
+            reasoning_field=reasoning.field if reasoning else None,
+            tool_calls=len(reply.turn.calls),
             quirks=tuple(sorted(reply.quirks)),
             charged=cost,
             facts=facts or {},
@@ -97,7 +103,7 @@ class Meter:
         self.journal.add(exchange)
         if reply.error:
             error = self.access.redact(reply.error)
-            self.journal.confide("errors", {"exchange": exchange.id, "status": reply.status, "error": error})
+            self.journal.write_private("errors", {"exchange": exchange.id, "status": reply.status, "error": error})
         return exchange
 
     def _cost(self, request: Request, reply: Reply) -> Spend:
@@ -110,7 +116,8 @@ class Meter:
         if reply.failure in ("timeout", "reset", "runaway", "malformed", "interrupted"):
             output = request.output_tokens  # it may have gone on writing after we left
         elif not output:
-            chars = len(reply.answer) + len(reply.reasoning) + len(str(reply.tool_calls or ""))
+            calls = sum(_CALL_CHARS + len(call.name) + len(call.arguments) for call in reply.turn.calls)
+            chars = len(reply.answer) + len(reply.reasoning) + calls
             output = min(request.output_tokens, max(chars // _CHARS_PER_TOKEN, reply.timing.chunks))
         elif usage.total == prompt + output + (usage.reasoning or 0):
             output = usage.total - prompt  # some hosts count reasoning beside the completion

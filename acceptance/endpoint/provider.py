@@ -6,12 +6,13 @@ from urllib.parse import urlsplit
 
 from pydantic import Field, NonNegativeFloat, field_validator, model_validator
 
+from acceptance.endpoint.route import Route
+from acceptance.endpoint.routes import DEFAULT_ROUTE
 from acceptance.simulator.settings import Settings
 from acceptance.tables import Count, Positive, Table, Text
 
 _SECRET_NAME = re.compile(r"authorization|cookie|secret|password|(^|[-_]|api)(key|token|sig)$", re.IGNORECASE)
 _NOT_SECRET = {"prompt_cache_key", "prompt_cache_isolation_key", "extra_key"}
-_SUITES_OWN = ("model", "messages", "stream", "max_tokens", "max_completion_tokens", "n")
 HeaderName = Annotated[str, Field(pattern=r"^[A-Za-z0-9_.-]+$")]
 HeaderValue = Annotated[str, Field(pattern=r"^[ -~]*$")]
 
@@ -126,8 +127,8 @@ class Provider(Table):
             raise ValueError("a password is never written in the file; use `api_key_env`, or HTTPS_PROXY for a proxy")
         if parts.query or parts.fragment:
             raise ValueError("move what follows the path into `query`")
-        if parts.path.rstrip("/").endswith("/chat/completions"):
-            raise ValueError("leave /chat/completions off the end")
+        if parts.path.rstrip("/").endswith(DEFAULT_ROUTE.path):
+            raise ValueError(f"leave {DEFAULT_ROUTE.path} off the end")
         return url.strip().rstrip("/")
 
     @field_validator("api_key_env")
@@ -148,7 +149,7 @@ class Provider(Table):
     @field_validator("extra_body")
     @classmethod
     def _leaves_probes_alone(cls, fields: dict[str, Any]) -> dict[str, Any]:
-        if taken := [name for name in _SUITES_OWN if name in fields]:
+        if taken := [name for name in DEFAULT_ROUTE.reserved_fields if name in fields]:
             raise ValueError(f"remove {taken[0]!r}, which the suite sets for each request")
         return fields
 
@@ -164,6 +165,19 @@ class Provider(Table):
         if (self.base_url is None) == (self.simulator is None):
             raise ValueError("give either a `base_url` or a `simulator` table")
         return self
+
+    @property
+    def route(self) -> Route:
+        return DEFAULT_ROUTE
+
+    def key_header(self, key: str) -> dict[str, str]:
+        return {self.api_key_header.lower(): key} if self.api_key_header else self.route.key_header(key)
+
+    @property
+    def address(self) -> str:
+        if self.base_url is None:
+            return "The simulator on this machine"
+        return self.base_url + (f" (through {self.proxy})" if self.proxy else "")
 
     @property
     def has_key(self) -> bool:

@@ -3,17 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from acceptance.endpoint.conversation import Assistant
 from acceptance.evidence import Failure, Timing, Usage
-
-# Harmless ways of a host, which reports note
-QUIRKS = {
-    "no_done": "streams end without [DONE]",
-    "keep_alives": "keep-alive comments come between chunks",
-    "empty_opening": "streams open with a chunk that has no choices",
-    "usage_in_choice": "usage comes inside the choice",
-    "running_usage": "usage is repeated as a running total",
-    "unindexed_calls": "streamed tool calls carry no index",
-}
 
 
 @dataclass(repr=False)
@@ -28,10 +19,7 @@ class Reply:
     fingerprint: str | None = None
     finish_reason: str | None = None
     usage: Usage = field(default_factory=Usage)
-    answer: str = ""
-    reasoning: str = ""
-    reasoning_field: str | None = None
-    message: dict[str, Any] = field(default_factory=dict)  # the whole assistant message, fit to be passed back
+    turn: Assistant = field(default_factory=Assistant)
     quirks: frozenset[str] = frozenset()
     token_times: list[float] = field(default_factory=list)  # seconds, for each chunk that carried tokens
     objects: list[Any] = field(default_factory=list)  # every JSON object, if the decoder was told to keep them
@@ -41,6 +29,9 @@ class Reply:
         return self.failure is None
 
     @property
-    def tool_calls(self) -> list[dict[str, Any]]:
-        calls: list[dict[str, Any]] = self.message.get("tool_calls", [])
-        return calls
+    def answer(self) -> str:
+        return self.turn.text
+
+    @property
+    def reasoning(self) -> str:
+        return reasoning.text if (reasoning := self.turn.reasoning) else ""

@@ -1,21 +1,20 @@
-"""A chat request, ready to be sent by either transport."""
+"""A request, ready to be sent by either transport."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
-from acceptance.evidence import Record
-
-Message = dict[str, Any]
+from acceptance.evidence import Note
 
 _TEMPLATE_TOKENS = 256  # what a chat template may add
 _BYTES_PER_TOKEN = 4
 
 
-class Manners(Record):
+class RequestStyle(Note):
     """What this host needs of a request. The preflight finds out once."""
 
-    limit_field: str = "max_tokens"
-    stream_options: bool = True
+    stored_as = "Manners"
+
+    limit_field: str
+    stream_options: bool = True  # it lets a stream be asked for its usage
     cheapest_effort: str | None = None
 
 

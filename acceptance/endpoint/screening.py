@@ -2,16 +2,11 @@
 
 from collections.abc import Callable
 
+from acceptance.words import printable
+
 WITHHELD = "[withheld]"
 _LONGEST = 128
 _WINDOW, _STRIDE = 12, 4
-
-
-def printable(text: str) -> str:
-    """Control characters become their escapes."""
-    if text.isprintable():
-        return text
-    return "".join(char if char.isprintable() else char.encode("unicode_escape").decode() for char in text)
 
 
 def screen(text: str | None, redact: Callable[[str], str], request: bytes = b"", model: str = "") -> str | None:

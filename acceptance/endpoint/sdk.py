@@ -91,14 +91,13 @@ class SdkTransport:
         )
 
     async def send(self, request: Request, timeout_s: float | None = None, keep_objects: bool = False) -> Reply:
-        flight = _Flight(request, Decoder(request.stream, request.output_tokens, keep_objects))
+        route = self._access.route
+        flight = _Flight(request, route.decoder(request.stream, request.output_tokens, keep_objects))
         _flight.set(flight)
         watch = asyncio.create_task(flight.watch_own_lag()) if keep_objects else None  # a close look at the stream
         try:
             async with asyncio.timeout(timeout_s or self._timeout_s):
-                response = await self._sdk.post(
-                    "/chat/completions", cast_to=httpx2.Response, content=request.body, stream=True
-                )
+                response = await self._sdk.post(route.path, cast_to=httpx2.Response, content=request.body, stream=True)
                 try:
                     await flight.read(response)
                 finally:

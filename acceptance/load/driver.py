@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 
 from acceptance.endpoint.access import is_local
 from acceptance.endpoint.endpoint import Endpoint
-from acceptance.endpoint.meter import Ticket
+from acceptance.endpoint.meter import Reservation
 from acceptance.endpoint.reply import Reply
 from acceptance.errors import Stopped
 from acceptance.evidence import Exchange, Spend, Timing
@@ -22,7 +22,7 @@ from acceptance.load.prompts import Prompt
 from acceptance.load.samples import TIMED, WARMUP, Sized
 from acceptance.load.schedule import Load, Outage
 from acceptance.load.speculation import read_counters, speculation_between
-from acceptance.load.traffic import Conduct, Traffic
+from acceptance.load.traffic import LoadReport, Traffic
 
 _AHEAD_S = 1.0  # how long before it is due an order goes to its worker
 _LAST_CALL_S = 0.05
@@ -66,7 +66,7 @@ class Driver:
         self._outage = Outage(load.concurrency, endpoint.provider.timeout_s)
         self._gave_up = False
 
-    async def run(self) -> Conduct:
+    async def run(self) -> LoadReport:
         """Raises Stopped when the rest would say nothing of the host: no budget, no credit, or a fault of ours."""
         if halted := self._endpoint.halted:
             raise Stopped(halted.cause, halted.reason)
@@ -88,7 +88,7 @@ class Driver:
                         listener.cancel()
                     self._settle()
         after = await read_counters(self._endpoint) if before and not self._gave_up else {}
-        return Conduct(
+        return LoadReport(
             requests=self._load.requests,
             concurrency=self._load.concurrency,
             rate=self._load.rate,
@@ -107,10 +107,10 @@ class Driver:
         self._inbox.put_nowait((hand, None))
 
     async def _brief(self) -> str:
-        endpoint, stencils = self._endpoint, [prompt.stencil for prompt in self._prompts]
+        endpoint, templates = self._endpoint, [prompt.template for prompt in self._prompts]
         spare = min(self._load.total, 2 + math.ceil((self._load.rate or 0) / len(self._hands) / 2))
         for hand in self._hands:
-            job = Job(endpoint.access, endpoint.provider.timeout_s, stencils, hand.users, hand.users or spare)
+            job = Job(endpoint.access, endpoint.provider.timeout_s, templates, hand.users, hand.users or spare)
             hand.link.send(pack(job))
         for _ in self._hands:
             hand, message = await self._inbox.get()
@@ -158,7 +158,7 @@ class Driver:
                 wanted, needed = order.due_s < now_s + _AHEAD_S, order.due_s < now_s + _LAST_CALL_S
             if not wanted:
                 break
-            request = self._prompts[order.stencil].stencil.filled(order)
+            request = self._prompts[order.template].template.filled(order)
             if not needed and self._meter.ledger.must_wait(self._meter.worst_case(request)):
                 break
             # Waiting for the budget would lighten the load, so a request that is needed now stops the run.
@@ -168,9 +168,11 @@ class Driver:
 
     def _record(self, hand: _Hand, result: Result) -> Exchange:
         order, worst = hand.owed.pop(result.number)
-        prompt, step = self._prompts[order.stencil], self._step(order)
-        ticket = Ticket(self._probe, step, prompt.stencil.filled(order), worst, (self._origin or 0) + result.start_s)
-        exchange = self._meter.close(ticket, result.reply, Sized(prompt_tokens=prompt.tokens).model_dump())
+        prompt, step = self._prompts[order.template], self._step(order)
+        reservation = Reservation(
+            self._probe, step, prompt.template.filled(order), worst, (self._origin or 0) + result.start_s
+        )
+        exchange = self._meter.close(reservation, result.reply, Sized(prompt_tokens=prompt.tokens).model_dump())
         if step == TIMED:
             self._traffic.add(result.start_s, result.reply)
             self._keep(exchange)

@@ -14,7 +14,7 @@ _LENGTH_BYTES = 8
 
 
 @dataclass(frozen=True)
-class Stencil:
+class RequestTemplate:
     """A request with two gaps in its body, so that any number in flight share one copy of the document."""
 
     request: Request  # without its body
@@ -32,7 +32,7 @@ class Order(NamedTuple):
     """One request, already paid for. A worker sends nothing else."""
 
     number: int
-    stencil: int
+    template: int
     opening: bytes
     question: bytes
     due_s: float | None  # since GO; None is as soon as a user is free
@@ -42,7 +42,7 @@ class Order(NamedTuple):
 class Job:
     access: Access
     timeout_s: float
-    stencils: list[Stencil]
+    templates: list[RequestTemplate]
     users: int  # 0 when orders have due times
     connections: int  # to have ready
 

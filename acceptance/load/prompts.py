@@ -7,19 +7,36 @@ from typing import Any
 import msgspec
 
 from acceptance.corpus.documents import Document
-from acceptance.corpus.prompts import question_messages
+from acceptance.corpus.prompts import question_turns
+from acceptance.endpoint.conversation import Conversation
 from acceptance.endpoint.endpoint import Endpoint
 from acceptance.endpoint.request import Request
-from acceptance.load.messages import Order, Stencil
+from acceptance.evidence import Note
+from acceptance.load.messages import Order, RequestTemplate
 
 OPEN_QUESTION = "Write a very long essay on this document, going through it in great detail. Do not stop early."
+AROUND_TOKENS = 100  # the template, the instructions and the question
+_WHOLE_SHARE = 0.8
+
+
+class Unfit(Note):
+    """Prompts that the host refused as too long, and that were left out."""
+
+    stored_as = "Unfit"
+
+    tokens: list[int]
+
+
+def is_cut(counted: Any, sent: Any) -> Any:
+    """Of token counts, or of columns of them."""
+    return counted < _WHOLE_SHARE * sent - AROUND_TOKENS
 
 
 @dataclass(frozen=True)
 class Prompt:
     """A cold prompt opens with a fresh reference each time. A warm one keeps its opening, and varies after the text."""
 
-    stencil: Stencil
+    template: RequestTemplate
     questions: tuple[str, ...] = field(repr=False)
     opening: str | None  # None when cold
     tokens: int  # by the endpoint's count where it gives one, else estimated
@@ -34,20 +51,20 @@ class Prompt:
         tokens: int,
         warm: bool,
         chance: random.Random,
-        **options: Any,
+        controls: Conversation,
     ) -> "Prompt":
-        """`options` are those of Endpoint.request."""
         gap, opening = f"{chance.getrandbits(128):032x}", _reference(chance) if warm else None
         affinity = f"{chance.getrandbits(64):016x}" if warm else None
-        request = endpoint.request(question_messages(document, gap, system_prompt, gap), affinity=affinity, **options)
+        turns = question_turns(document, gap, system_prompt, gap)
+        request = endpoint.request(replace(controls, turns=turns, affinity=affinity))
         before, between, after = request.body.split(gap.encode())
-        return cls(Stencil(replace(request, body=b""), (before, between, after)), questions, opening, tokens)
+        return cls(RequestTemplate(replace(request, body=b""), (before, between, after)), questions, opening, tokens)
 
     def counted(self, tokens: int) -> "Prompt":
         """With the endpoint's own count, which keeps reservations close to the truth."""
         longest = max(len(question.encode()) for question in self.questions) if len(self.questions) > 1 else 0
-        request = replace(self.stencil.request, input_tokens=tokens + longest)
-        return replace(self, stencil=replace(self.stencil, request=request), tokens=tokens)
+        request = replace(self.template.request, input_tokens=tokens + longest)
+        return replace(self, template=replace(self.template, request=request), tokens=tokens)
 
     def order(self, number: int, index: int, turn: int, chance: random.Random, due_s: float | None = None) -> Order:
         question, reference = self.questions[turn % len(self.questions)], _reference(chance)
@@ -56,7 +73,7 @@ class Prompt:
         return Order(number, index, _in_json(self.opening or reference), _in_json(question), due_s)
 
     def request(self, turn: int, chance: random.Random) -> Request:
-        return self.stencil.filled(self.order(0, 0, turn, chance))
+        return self.template.filled(self.order(0, 0, turn, chance))
 
 
 def _reference(chance: random.Random) -> str:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from acceptance.load.percentiles import describe, plain
 from acceptance.load.samples import FAILURES, Table, is_warm, rows
-from acceptance.load.traffic import Conduct
+from acceptance.load.traffic import LoadReport
 
 METRICS = ("ttft", "first_answer", "tpot", "e2e")
 _BESIDE = ("longest_stall", "connect", "upload", "lag")
@@ -18,7 +18,7 @@ _SIZES = (0, 2_000, 8_000, 32_000, 128_000, 512_000, np.inf)
 
 
 def summarise(
-    table: Table, conduct: Conduct, confidence: float, good: NDArray[np.bool_] | None = None
+    table: Table, report: LoadReport, confidence: float, good: NDArray[np.bool_] | None = None
 ) -> dict[str, Any]:
     """`good` marks the requests that met every target, where there are targets."""
     start, end = table["start_s"], table["start_s"] + table["took"] / 1000
@@ -33,18 +33,18 @@ def summarise(
         **_figures(table, duration_s, confidence, good),
         "duration_s": round(duration_s, 6),
         "confidence": confidence,
-        "gaps_ms": conduct.gaps_ms,
-        "peak_output_tokens_per_s": conduct.peak_output_tokens_per_s,
-        "concurrency": conduct.concurrency,
-        "rate": conduct.rate,
+        "gaps_ms": report.gaps_ms,
+        "peak_output_tokens_per_s": report.peak_output_tokens_per_s,
+        "concurrency": report.concurrency,
+        "rate": report.rate,
         "peak_concurrency": _peak_concurrency(table),
-        "held_concurrency": held_concurrency(table, conduct.concurrency),
+        "held_concurrency": held_concurrency(table, report.concurrency),
         "by_size": {name: part(chosen) for name, chosen in _by_size(table) if chosen.any()},
         "by_cache": {name: part(chosen) for name, chosen in by_cache.items() if chosen.any()},
-        "speculation": conduct.speculation and conduct.speculation.model_dump(),
-        "transport": conduct.transport,
-        "workers": conduct.workers,
-        "gave_up": conduct.gave_up,
+        "speculation": report.speculation and report.speculation.model_dump(),
+        "transport": report.transport,
+        "workers": report.workers,
+        "gave_up": report.gave_up,
     }
 
 

@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from acceptance.endpoint.reply import Reply
-from acceptance.evidence import Record
+from acceptance.evidence import Note
 from acceptance.load.percentiles import PERCENTILES
 from acceptance.load.speculation import Speculation
 
@@ -15,8 +15,10 @@ _BINS = 24_000
 _SLOTS_PER_S = 100
 
 
-class Conduct(Record):
+class LoadReport(Note):
     """How a load was run, and what its exchanges do not show."""
+
+    stored_as = "Conduct"
 
     requests: int  # as planned before the first was sent
     concurrency: int | None = None

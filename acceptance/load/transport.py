@@ -7,7 +7,6 @@ from time import perf_counter
 from urllib.parse import quote, urlsplit
 
 from acceptance.endpoint.access import Access
-from acceptance.endpoint.decoder import Decoder
 from acceptance.endpoint.reply import Reply
 from acceptance.endpoint.request import Request
 from acceptance.errors import Stopped
@@ -29,7 +28,7 @@ class TimingTransport:
 
     def __init__(self, access: Access, timeout_s: float) -> None:
         self._access, self._timeout_s, self._poller = access, timeout_s, Poller()
-        self._url = url = urlsplit(access.url("/chat/completions"))
+        self._url = url = urlsplit(access.url(access.route.path))
         self._tls = access.tls if url.scheme == "https" else None
         target = quote(url.path, safe="/%:@!$&'()*+,;=") + (f"?{url.query}" if url.query else "")
         self._opening = f"POST {target} HTTP/1.1\r\nhost: {url.netloc.encode('idna').decode()}\r\n"
@@ -55,7 +54,7 @@ class TimingTransport:
         """The body comes in `pieces`. Returns when the clock started, which is `due` if that is given."""
         headers = self._access.headers | request.headers | {"content-length": str(sum(map(len, pieces)))}
         head = (self._opening + "".join(f"{name}: {value}\r\n" for name, value in headers.items()) + "\r\n").encode()
-        decoder, connection = Decoder(request.stream, request.output_tokens), self._take_idle()
+        decoder, connection = self._access.route.decoder(request.stream, request.output_tokens), self._take_idle()
         began = perf_counter()
         flight = Flight(decoder, began if due is None else due)
         try:

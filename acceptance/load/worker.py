@@ -80,9 +80,9 @@ class Worker:
             tasks.create_task(self._fly(order, due))
 
     async def _fly(self, order: Order, due: float | None) -> None:
-        stencil = self._job.stencils[order.stencil]
+        template = self._job.templates[order.template]
         self._flying[order.number] = perf_counter()
-        start, reply = await self._transport.send(stencil.request, stencil.pieces(order), due)
+        start, reply = await self._transport.send(template.request, template.pieces(order), due)
         del self._flying[order.number]
         self._tell(Result(order.number, start - self._origin, reply))
 

@@ -4,13 +4,15 @@ from dataclasses import replace
 from typing import Any
 
 from acceptance.checks.contract import Contract
+from acceptance.checks.figures import Take
+from acceptance.checks.topics import DRIFT
 from acceptance.evidence import Evidence, Exchange
 from acceptance.findings import UNSETTLED, Outcome
-from acceptance.nightly.briefing import briefing_of
-from acceptance.nightly.gauges import MARKS, NOT_SHOWN, Gauge, Mark, Source, gauges_of
+from acceptance.nightly.history import history_of
 from acceptance.nightly.shifts import Level, Shift, Track, judge_shift, needs_confirming
+from acceptance.nightly.watches import NOT_SHOWN, ConstantWatch, FigureWatch, Watch, watched_figures
+from acceptance.words import amount
 
-DRIFT = "drift"
 _MOST_STEADY_VALUES = 8  # replicas may each have a fingerprint; more than this is a value that is always new
 _ADVICE = "The cause is not known. To accept the change, name this run as nightly.baseline in the provider's table."
 
@@ -19,90 +21,85 @@ def confirmation_of(probe: str) -> str:
     return f"confirm.{probe}"
 
 
-def watches_of(contract: Contract) -> list[Gauge | Mark]:
-    return [*MARKS, *gauges_of(contract)]
-
-
-def suspected(watch: Gauge | Mark, evidence: Evidence, contract: Contract) -> bool:
-    briefing, source = briefing_of(evidence), _source(watch, evidence, contract)
-    if not evidence.finished(watch.probe):
+def suspected(watch: Watch, evidence: Evidence, contract: Contract) -> bool:
+    history, take = history_of(evidence), _take(watch, evidence, contract)
+    if not evidence.finished(watch.probe.name):
         return False
-    if isinstance(watch, Mark):
-        known = briefing.known.get(watch.id)
+    if isinstance(watch, ConstantWatch):
+        known = history.known.get(watch.id)
         steady = known is not None and len(known.values) <= _MOST_STEADY_VALUES
-        return bool(known and steady and watch.strangers(watch.seen(source), known.values))
-    watched, first = briefing.watched.get(watch.id), watch.level(source)
+        return bool(known and steady and watch.unknown(watch.seen(take), known.values))
+    watched, first = history.watched.get(watch.id), watch.level(take)
     return bool(watched and first and needs_confirming(watched.track, first, watch.scale))
 
 
-def judge_drift(watch: Gauge | Mark, evidence: Evidence, contract: Contract) -> Outcome:
-    first, second = _source(watch, evidence, contract), None
+def judge_drift(watch: Watch, evidence: Evidence, contract: Contract) -> Outcome:
+    first, second = _take(watch, evidence, contract), None
     if suspected(watch, evidence, contract):
-        second = replace(first, probe=confirmation_of(watch.probe))
+        second = replace(first, probe=confirmation_of(watch.probe.name))
         ending = evidence.ending(second.probe)
         if ending is None or ending.cause or not second.replies():
             why = (ending.reason or "None of them was answered.") if ending else "The run ended first."
             summary = f"{watch.what} seems to have changed, but the requests to confirm that were not finished. {why}"
             return Outcome("inconclusive", "not confirmed", summary, cause=(ending and ending.cause) or "unconfirmed")
-    return _judge_mark(watch, first, second) if isinstance(watch, Mark) else _judge_gauge(watch, first, second)
+    return (
+        _judge_constant(watch, first, second)
+        if isinstance(watch, ConstantWatch)
+        else _judge_figure(watch, first, second)
+    )
 
 
-def confirmed_strangers(
-    mark: Mark, known: tuple[str, ...], first: tuple[str, ...], second: tuple[str, ...]
-) -> list[str]:
-    return mark.strangers(second, known) if mark.strangers(first, known) else []
+def _take(watch: Watch, evidence: Evidence, contract: Contract) -> Take:
+    return Take(evidence, contract, watch.probe.name, history_of(evidence).questions)
 
 
-def _source(watch: Gauge | Mark, evidence: Evidence, contract: Contract) -> Source:
-    return Source(evidence, contract, watch.probe, briefing_of(evidence).questions)
-
-
-def _judge_mark(mark: Mark, first: Source, second: Source | None) -> Outcome:
-    known, seen = briefing_of(first.evidence).known.get(mark.id), mark.seen(first)
+def _judge_constant(watch: ConstantWatch, first: Take, second: Take | None) -> Outcome:
+    known, seen = history_of(first.evidence).known.get(watch.id), watch.seen(first)
     figures = {"seen": list(seen)}
     now = _listed(seen) or NOT_SHOWN
     if known is None:
-        summary = f"{mark.what} is {now}." + (
+        summary = f"{watch.what} is {now}." + (
             " No like run measured it before, so this is the baseline." if seen else ""
         )
         return Outcome("inconclusive", now, summary, cause=UNSETTLED, figures=figures)
     was, cited = f"{_listed(known.values)} in {known.origin}", first.replies()[:2]
     if len(known.values) > _MOST_STEADY_VALUES:
-        summary = f"{mark.what} kept changing even in {known.origin}, so it shows nothing."
+        summary = f"{watch.what} kept changing even in {known.origin}, so it shows nothing."
         return Outcome("inconclusive", "always new", summary, cause=UNSETTLED)
     if second is None:
-        return Outcome("pass", now, f"{mark.what} is {now}, as in {known.origin}.", cited, figures=figures)
-    if new := confirmed_strangers(mark, known.values, seen, mark.seen(second)):
-        summary = f"{mark.what} is {_listed(new)}, also when asked again, and was {was}."
+        return Outcome("pass", now, f"{watch.what} is {now}, as in {known.origin}.", cited, figures=figures)
+    if new := watch.unknown(watch.seen(second), known.values):
+        summary = f"{watch.what} is {_listed(new)}, also when asked again, and was {was}."
         measured = f"{_listed(new)}, was {_listed(known.values)}"
         return Outcome("fail", measured, summary, [*second.replies()[:2], *cited], DRIFT, [_ADVICE], figures)
-    odd = _listed(mark.strangers(seen, known.values))
-    summary = f"{mark.what} was {odd} at first, but not when asked again. It was {was}."
+    odd = _listed(watch.unknown(seen, known.values))
+    summary = f"{watch.what} was {odd} at first, but not when asked again. It was {was}."
     return Outcome("inconclusive", f"{odd}, not again", summary, cited, UNSETTLED, figures=figures)
 
 
-def _judge_gauge(gauge: Gauge, first: Source, second: Source | None) -> Outcome:
-    watched, level = briefing_of(first.evidence).watched.get(gauge.id), gauge.level(first)
+def _judge_figure(watch: FigureWatch, first: Take, second: Take | None) -> Outcome:
+    watched, level = history_of(first.evidence).watched.get(watch.id), watch.level(first)
     if level is None:
         lost = watched is not None  # then the night has stopped watching something that it used to
-        summary = f"{gauge.what} could not be measured: too few replies showed it."
+        summary = f"{watch.what} could not be measured: too few replies showed it."
         return Outcome("inconclusive", "not measurable", summary, cause="not_measurable" if lost else UNSETTLED)
-    again = gauge.level(second) if second else None
+    again = watch.level(second) if second else None
     tonight = level.joined(again) if again else level
-    value = gauge.scale.plain(tonight.mean)
-    figures: dict[str, Any] = {"value": value, "unit": gauge.unit, "level": tonight.model_dump()}
-    figures["sample"] = gauge.sample_size(first.questions)
+    value = watch.scale.plain(tonight.mean)
+    shown = amount(value, watch.unit)
+    figures: dict[str, Any] = {"value": value, "unit": watch.unit, "level": tonight.model_dump()}
+    figures["sample"] = watch.sample_size(first.sample)
     if watched is None:
-        summary = f"{gauge.what} is {gauge.show(value)}. No like run measured it before, so this is the baseline."
-        return Outcome("inconclusive", gauge.show(value), summary, cause=UNSETTLED, figures=figures)
+        summary = f"{watch.what} is {shown}. No like run measured it before, so this is the baseline."
+        return Outcome("inconclusive", shown, summary, cause=UNSETTLED, figures=figures)
 
-    shift = judge_shift(watched.track, level, again, gauge.scale, len(list(gauges_of(first.contract))))
-    was = gauge.scale.plain(shift.was)
+    shift = judge_shift(watched.track, level, again, watch.scale, len(watched_figures(first.contract)))
+    was = watch.scale.plain(shift.was)
     figures |= {"baseline": was, "level": tonight.model_dump() | {"drifted": shift.drifted}}
-    measured = f"{gauge.show(value)}, was {gauge.show(was)}"
+    measured = f"{shown}, was {amount(was, watch.unit)}"
     summary = (
-        f"{gauge.what} is {gauge.show(value)} over {tonight.count:,} requests, against {gauge.show(was)} "
-        f"at the baseline, which starts with {watched.origin}. {_conclusion(gauge, shift, again)}"
+        f"{watch.what} is {shown} over {tonight.count:,} requests, against {amount(was, watch.unit)} "
+        f"at the baseline, which starts with {watched.origin}. {_conclusion(watch, shift, again)}"
     )
     cited: list[Exchange] = [*(second.replies()[-3:] if second else ()), *first.replies()[-3:]]
     notes = [_noise(watched.track)]
@@ -111,13 +108,13 @@ def _judge_gauge(gauge: Gauge, first: Source, second: Source | None) -> Outcome:
     return Outcome("pass", measured, summary, cited, None, notes, figures)
 
 
-def _conclusion(gauge: Gauge, shift: Shift, again: Level | None) -> str:
+def _conclusion(watch: FigureWatch, shift: Shift, again: Level | None) -> str:
     if not shift.drifted:
         return "A second sample was taken, and no drift is shown." if again else "No drift is shown."
     if again and shift.p < 1:
-        over = f" Over the last {shift.nights} nights it was {gauge.show(gauge.scale.plain(shift.was + shift.amount))}."
+        mean = amount(watch.scale.plain(shift.was + shift.amount), watch.unit)
         confirmed = f"That is more than nights differ, and a second sample of {again.count:,} confirmed it."
-        return f"{over.strip()} {confirmed}" if shift.nights > 1 else confirmed
+        return f"Over the last {shift.nights} nights it was {mean}. {confirmed}" if shift.nights > 1 else confirmed
     return "The drift of the nights before goes on."
 
 

@@ -5,27 +5,12 @@ from dataclasses import dataclass
 from itertools import accumulate
 from typing import Literal
 
-from acceptance.evidence import Record
+from acceptance.checks.clause import Tally
 from acceptance.statistics import judge_rate
 
 # Every span of every clause is looked at every night, so the contract's confidence would raise an alarm most months.
 BREACH_CONFIDENCE = 0.9999
 _RECOVERY_CONFIDENCE = 0.99
-
-
-class Tally(Record):
-    requests: int
-    misses: int
-    doubtful: int = 0  # can be counted neither for the host nor against it
-    nights: int = 1
-
-    def __add__(self, other: "Tally") -> "Tally":
-        return Tally(
-            requests=self.requests + other.requests,
-            misses=self.misses + other.misses,
-            doubtful=self.doubtful + other.doubtful,
-            nights=self.nights + other.nights,
-        )
 
 
 @dataclass(frozen=True)

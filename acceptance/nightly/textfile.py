@@ -7,7 +7,7 @@ from pathlib import Path
 
 from acceptance.findings import UNSETTLED
 from acceptance.journal import write_whole
-from acceptance.nightly.past import Past
+from acceptance.store.summaries import RunSummary
 
 FOLDER_VARIABLE = "ACCEPTANCE_TEXTFILE_DIR"  # not in the contract, since a night must report one that it cannot read
 _VERDICTS = ("holding", "breached", "inconclusive")
@@ -27,7 +27,7 @@ Sample = tuple[str, dict[str, str], float]
 
 
 def write_textfile(
-    reports: Path, provider: str, tonight: Past | None, runs: Sequence[Past], webhook_failed: bool = False
+    reports: Path, provider: str, tonight: RunSummary | None, runs: Sequence[RunSummary], webhook_failed: bool = False
 ) -> None:
     """`tonight` is None if the night could not start, and `provider` is empty if not even a name is known."""
     folder = Path(os.environ.get(FOLDER_VARIABLE) or reports)
@@ -44,7 +44,7 @@ def write_textfile(
         (folder / "acceptance.prom").unlink(missing_ok=True)
 
 
-def _samples(tonight: Past | None, runs: Sequence[Past], webhook_failed: bool) -> Iterator[Sample]:
+def _samples(tonight: RunSummary | None, runs: Sequence[RunSummary], webhook_failed: bool) -> Iterator[Sample]:
     word = tonight.summary.verdict if tonight else "inconclusive"
     yield from (("verdict", {"verdict": verdict}, verdict == word) for verdict in _VERDICTS)
     yield "last_attempt_timestamp_seconds", {}, int(datetime.now(UTC).timestamp())
@@ -59,8 +59,8 @@ def _samples(tonight: Past | None, runs: Sequence[Past], webhook_failed: bool) -
     yield "spent_dollars", {}, spent.usd
     for row in tonight.summary.clauses:
         yield "clause_status", {"clause": row.id, "status": UNSETTLED if row.cause == UNSETTLED else row.status}, 1
-        if reading := row.reading:
-            yield "clause_value", {"clause": row.id, "unit": reading[1]}, reading[0]
+        if reading := tonight.readings.get(row.id):
+            yield "clause_value", {"clause": row.id, "unit": reading.unit}, reading.value
 
 
 def _line(name: str, labels: dict[str, str], value: float) -> str:

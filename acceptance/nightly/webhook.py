@@ -8,7 +8,7 @@ from typing import Any
 
 from acceptance.checks.nightly_terms import NightlyTerms
 from acceptance.evidence import FORMAT
-from acceptance.nightly.past import Past
+from acceptance.store.summaries import RunSummary
 
 UNANNOUNCED = "unannounced"  # an empty file in a run's folder, so that the next night makes up for a lost message
 _TIMEOUT_S = 10
@@ -16,7 +16,7 @@ _PAUSES_S = (0, 0.5, 2)
 _MOST_LISTED = 8
 
 
-def announce(terms: NightlyTerms, tonight: Past, earlier: Sequence[Past]) -> str | None:
+def announce(terms: NightlyTerms, tonight: RunSummary, earlier: Sequence[RunSummary]) -> str | None:
     """Returns what went wrong, if anything did. That never holds the URL, which is a secret."""
     if not terms.webhook_env:
         return None
@@ -32,7 +32,7 @@ def announce(terms: NightlyTerms, tonight: Past, earlier: Sequence[Past]) -> str
     return problem
 
 
-def _event(tonight: Past, earlier: Sequence[Past]) -> dict[str, Any] | None:
+def _event(tonight: RunSummary, earlier: Sequence[RunSummary]) -> dict[str, Any] | None:
     told: set[str] = set()  # since the last night that held
     for past in reversed(earlier):
         if past.complete and not (past.folder / UNANNOUNCED).exists():

@@ -10,12 +10,12 @@ from pathlib import Path
 from allure_commons.logger import AllureFileLogger
 from allure_commons.model2 import Attachment, Label, Parameter, StatusDetails, TestResult, TestStepResult
 
-from acceptance.endpoint.screening import printable
+from acceptance.charts.plots import Chart
+from acceptance.checks.topics import titles
 from acceptance.evidence import Exchange
 from acceptance.findings import UNSETTLED, Finding, Verdict
-from acceptance.reporting.charts import Chart
-from acceptance.reporting.stored import StoredRun
-from acceptance.reporting.words import host_of, printable_lines, spoken, status_of, topic_title, utc
+from acceptance.store.run import StoredRun
+from acceptance.words import printable, printable_lines, spoken, utc
 
 # By our status: Allure's, the word that opens the message, and the category that this word selects.
 _STATUSES = {
@@ -47,7 +47,7 @@ def write_allure(run: StoredRun, charts: Mapping[str, Sequence[Chart]], scripts:
     ]
     # Allure 2 reads the first file. Allure 3 takes categories only from its configuration, so it needs the second.
     configuration = {
-        "name": printable(f"{verdict.name}: {host_of(verdict)}"),
+        "name": printable(f"{verdict.name}: {verdict.host}"),
         "categories": [category | {"groupByMessage": False, "expand": True} for category in categories],
         "plugins": {"awesome": {"options": {"groupBy": ["epic", "feature"]}}},
     }
@@ -57,8 +57,8 @@ def write_allure(run: StoredRun, charts: Mapping[str, Sequence[Chart]], scripts:
 
 
 def _result(verdict: Verdict, finding: Finding, cited: Sequence[Exchange]) -> TestResult:
-    status, opening, _ = _STATUSES[status_of(finding)]
-    host, topic, name = host_of(verdict), printable(topic_title(finding.topic)), printable(finding.id)
+    status, opening, _ = _STATUSES[finding.state]
+    host, topic, name = verdict.host, printable(titles().get(finding.topic, finding.topic)), printable(finding.id)
     identity = hashlib.sha256(f"{host}/{name}".encode()).hexdigest()[:32]
     labels = [("epic", host), ("feature", topic), ("parentSuite", host), ("suite", topic), ("tag", finding.status)]
     labels += [("tag", "simulated")] if verdict.simulated else []

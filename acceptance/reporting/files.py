@@ -5,15 +5,11 @@ import shutil
 
 from acceptance.journal import write_whole
 from acceptance.reporting.allure import write_allure
-from acceptance.reporting.compare import write_comparison
 from acceptance.reporting.junit import junit_xml
-from acceptance.reporting.report import report_html
+from acceptance.reporting.report import charts_of, report_html
 from acceptance.reporting.reproductions import reproductions
-from acceptance.reporting.run_charts import charts_of
 from acceptance.reporting.specification import SPECIFICATION, specification
-from acceptance.reporting.stored import StoredRun
-
-__all__ = ["write_comparison", "write_reports"]
+from acceptance.store.run import StoredRun
 
 
 def write_reports(run: StoredRun) -> None:

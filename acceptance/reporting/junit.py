@@ -4,15 +4,15 @@ from collections import Counter
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from acceptance.findings import UNSETTLED, Verdict
-from acceptance.reporting.words import host_of, printable_lines, spoken, status_of
+from acceptance.words import printable_lines, spoken
 
 # An inconclusive clause is an error, so that CI neither passes it nor counts it among the vendor's failures.
 _ELEMENTS = {"fail": "failure", "inconclusive": "error"} | dict.fromkeys(("waived", "not_run", UNSETTLED), "skipped")
 
 
 def junit_xml(verdict: Verdict) -> str:
-    name = host_of(verdict)
-    kinds = Counter(_ELEMENTS.get(status_of(finding)) for finding in verdict.clauses)
+    name = verdict.host
+    kinds = Counter(_ELEMENTS.get(finding.state) for finding in verdict.clauses)
     totals = {
         "tests": str(len(verdict.clauses)),
         "failures": str(kinds["failure"]),
@@ -35,8 +35,8 @@ def junit_xml(verdict: Verdict) -> str:
     for finding in verdict.clauses:
         case = SubElement(suite, "testcase", classname=name, name=printable_lines(finding.id))
         _properties(case, status=finding.status, cause=finding.cause, target=finding.target, measured=finding.measured)
-        if kind := _ELEMENTS.get(status_of(finding)):
-            opening = "WAIVED FAILURE" if finding.status == "waived" else spoken(status_of(finding)).upper()
+        if kind := _ELEMENTS.get(finding.state):
+            opening = "WAIVED FAILURE" if finding.status == "waived" else spoken(finding.state).upper()
             told = SubElement(case, kind, type=finding.status, message=printable_lines(f"{opening}: {finding.summary}"))
         else:
             told = SubElement(case, "system-out")

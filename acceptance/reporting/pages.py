@@ -5,9 +5,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from acceptance import __version__
-from acceptance.checks.cost.judge import dollars
-from acceptance.reporting import words
+from acceptance import __version__, words
 
 
 def render(template: str, **context: object) -> str:
@@ -28,12 +26,10 @@ def _environment() -> Environment:
     environment.globals["version"] = __version__
     environment.filters |= {
         "css_string": _css_string,
-        "dollars": lambda usd: words.NOTHING if usd is None else dollars(usd),
+        "dollars": lambda usd: words.NOTHING if usd is None else words.dollars(usd),
         "number": words.number,
         "percent": words.percent,
         "spoken": words.spoken,
-        "status": words.status_of,
-        "topic_title": words.topic_title,
         "utc": words.utc,
     }
     return environment

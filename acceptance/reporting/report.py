@@ -1,17 +1,19 @@
 """`report.html`: the annex that is signed, and then the detail behind it."""
 
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from acceptance.checks.contract import TOPICS, Contract
+from acceptance.charts.plots import Chart
+from acceptance.checks.contract import Contract
+from acceptance.checks.topics import TOPICS, clauses_of, required_by, titles
+from acceptance.errors import isolated
+from acceptance.evidence import NIGHTLY
 from acceptance.findings import Finding, Verdict
-from acceptance.reporting.charts import Chart
 from acceptance.reporting.pages import render
-from acceptance.reporting.specification import METRICS, figures_of
-from acceptance.reporting.stored import StoredRun
-from acceptance.reporting.words import status_of, topic_title
+from acceptance.reporting.specification import sheets
+from acceptance.store.run import StoredRun
 
 _MEANINGS = {
     "accepted": "The host kept every promise that the contract requires.",
@@ -21,15 +23,6 @@ _MEANINGS = {
     "holding": "The checks of this run show no breach. This is no sign-off.",
     "breached": "The checks show a breach of what was signed.",
 }
-_COUNTED = {
-    "pass": "passed",
-    "fail": "failed",
-    "waived": "waived",
-    "inconclusive": "inconclusive",
-    "unsettled": "unsettled",
-    "not_run": "not run",
-}
-_OPTIONAL = ("endpoint.auth", "endpoint.pinned", "context.sessions", "cache.retention", "reasoning.effort")
 
 
 def report_html(
@@ -48,15 +41,25 @@ def report_html(
         contract=contract,
         spec=specification,
         meaning=_MEANINGS[verdict.verdict],
-        tally=tally(verdict),
-        signed=verdict.profile != "nightly",
-        untested=list(_untested(verdict, contract)),
+        sheets=sheets(run, specification),
+        titles=titles(),
+        footnotes=[topic.footnote for topic in required_by(contract) if topic.footnote],
+        signed=verdict.profile != NIGHTLY,
+        untested=list(_untested(run)),
         overrides={key: terms.get(key) for key in contract.overrides},
         topics=topics,
         charts=_placed(verdict, charts),
         scripts=scripts,
-        metrics=METRICS,
     )
+
+
+def charts_of(run: StoredRun) -> dict[str, list[Chart]]:
+    """By clause id. A chart that serves several clauses stands under each."""
+    charts = {}
+    for clause in clauses_of(run.contract):
+        with isolated(f"drawing {clause.id}"):
+            charts[clause.id] = list(clause.draw(run, run.verdict.figures(clause.id)))
+    return charts
 
 
 def _placed(verdict: Verdict, charts: Mapping[str, Sequence[Chart]]) -> dict[str, list[Chart]]:
@@ -72,11 +75,6 @@ def _placed(verdict: Verdict, charts: Mapping[str, Sequence[Chart]]) -> dict[str
     return placed
 
 
-def tally(verdict: Verdict) -> str:
-    counts = Counter(map(status_of, verdict.clauses))
-    return ", ".join(f"{count} {word}" for status, word in _COUNTED.items() if (count := counts.get(status)))
-
-
 def flat_terms(contract: Contract) -> dict[str, str]:
     """Each term by its dotted key, written as in the contract."""
 
@@ -89,20 +87,20 @@ def flat_terms(contract: Contract) -> dict[str, str]:
         elif value is not None:
             yield path, json.dumps(value, ensure_ascii=False)
 
-    return dict(leaves("", contract.model_dump(mode="json", include={"confidence", *TOPICS})))
+    return dict(leaves("", contract.promises()))
 
 
-def _untested(verdict: Verdict, contract: Contract) -> Iterator[str]:
+def _untested(run: StoredRun) -> Iterator[str]:
+    verdict, contract, required = run.verdict, run.contract, required_by(run.contract)
     if not_run := [finding.id for finding in verdict.clauses if finding.status == "not_run"]:
         named = ", ".join(not_run) if len(not_run) <= 4 else f"the {len(not_run)} clauses marked so above"
         yield f"Not run: {named}."
-    absent = [topic_title(topic).lower() for topic in TOPICS if topic not in contract.topics]
-    absent += [c for c in _OPTIONAL if c.partition(".")[0] in contract.topics and not verdict.finding(c)]
+    absent = [topic.title.lower() for topic in TOPICS if topic not in required]
+    absent += [clause for topic in required for clause in topic.optional_clauses if not verdict.finding(clause)]
     if absent:
         yield f"Not in the contract: {', '.join(absent)}."
     if contract.synthetic_only or not contract.documents:
         yield "The buyer's own documents: only made-up text was sent."
-    answers = figures_of(verdict, "answers.accuracy")
-    if unasked := (answers.get("written") or 0) - (answers.get("asked") or 0):
-        yield f"{unasked:,} of the buyer's {answers['written']:,} questions."
+    for topic in required:
+        yield from topic.untested(run)
     yield "Beyond any run: uptime, other loads, security, data handling, invoices, and what the host declares."

@@ -8,150 +8,142 @@ import math
 import random
 import re
 import shlex
-from functools import cache
-from statistics import median_low
+from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlencode
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from acceptance.checks.cache.hits import Hits
-from acceptance.checks.cache.probe import CACHE
 from acceptance.checks.probing import PREFLIGHT, discovered
-from acceptance.checks.tools.probe import ORDER_TOOL
+from acceptance.checks.topics import TOPICS
 from acceptance.corpus.planted import invent_names
 from acceptance.endpoint import dialects
-from acceptance.endpoint.access import key_header
-from acceptance.endpoint.request import Manners
+from acceptance.endpoint.conversation import Assistant, Conversation, Turn, User
+from acceptance.endpoint.provider import Provider
+from acceptance.endpoint.request import RequestStyle
+from acceptance.errors import isolated
 from acceptance.evidence import Exchange
 from acceptance.findings import Finding
-from acceptance.reporting.specification import figures_of
-from acceptance.reporting.stored import StoredRun
+from acceptance.masking import MASKED
+from acceptance.store.run import StoredRun
 
-_TEMPLATES = {"overflow": "context"} | {
-    topic: topic for topic in ("endpoint", "protocol", "context", "cache", "reasoning", "tools", "latency")
-}
 _FACTS = 24
-_MOST_USERS, _MOST_TIMED = 64, 200  # each is a process, and is paid for
 
 
 def reproductions(run: StoredRun) -> dict[str, str]:
     """By clause id, for each failure that does not depend on the buyer's text."""
-    exchanges = {exchange.id: exchange for exchange in run.evidence.every(Exchange)}
-    scripts = {}
+    provider, exchanges = run.contract.provider, {exchange.id: exchange for exchange in run.evidence.every(Exchange)}
+    writer = _Writer(provider, run.evidence.observed(PREFLIGHT, RequestStyle) or provider.route.usual_style)
+    environment = Environment(
+        loader=PackageLoader("acceptance.reporting", "templates/reproductions"),
+        undefined=StrictUndefined,
+        finalize=lambda value: value if isinstance(value, _Safe) else shlex.quote(str(value)),
+        trim_blocks=True,
+        keep_trailing_newline=True,
+    )
+    environment.filters |= {"json": json.dumps, "turns": writer.turns_in_shell, "controls": writer.controls}
+    environment.globals["comment"] = lambda text: _Safe(re.sub(r"[^ -~]", "?", text))
+    by_topic, scripts = {topic.name: topic.script for topic in TOPICS}, {}
     for finding in run.verdict.clauses:
         cited = next((exchanges[name] for name in finding.exchanges if name in exchanges), None)
-        if cited and finding.status in ("fail", "waived") and _can_be_made_up(finding):
-            template = _environment().get_template(f"{_TEMPLATES[finding.topic]}.sh")
-            scripts[finding.id] = template.render(_request(run, finding, cited) | _recipe(run, finding, cited))
+        if cited and finding.status in ("fail", "waived") and (script := by_topic.get(finding.topic)):
+            with isolated(f"writing the script for {finding.id}"):
+                if (own := script.values(run, finding, cited)) is not None:
+                    values = _of_the_run(run, finding, cited) | _access(provider, finding, own.get("keyless", False))
+                    template = environment.from_string(script.template.read_text(encoding="utf-8"))
+                    scripts[finding.id] = template.render(values | writer.values(cited, own.get("always", {})) | own)
     return scripts
 
 
-def _can_be_made_up(finding: Finding) -> bool:
-    of_the_text = finding.id == "context.documents" or finding.cause == "poor_recall"
-    return finding.topic in _TEMPLATES and not of_the_text
+class _Safe(str):
+    """Text that needs no further quotes."""
 
 
-def _request(run: StoredRun, finding: Finding, cited: Exchange) -> dict[str, Any]:
-    """What makes a request like the run's own."""
-    provider, manners = run.contract.provider, run.evidence.observed(PREFLIGHT, Manners) or Manners()
-    body = {"model": provider.model, **provider.extra_body}
-    effort = body.pop("reasoning_effort", None)
-    effort = cited.effort or effort
-    workload = (run.contract.latency or {}).get(finding.id.split(".")[1]) if finding.topic == "latency" else None
-    body |= {"ignore_eos": True} if workload and workload.ignore_eos else {}
-    options = {"stream_options": {"include_usage": True, **body.get("stream_options", {})}}
-    ((key_name, scheme),) = key_header(provider, "").items()
+@dataclass(frozen=True)
+class _Writer:
+    """Has the provider's route write the pieces of a request, which a script then joins."""
+
+    provider: Provider
+    style: RequestStyle
+
+    def values(self, cited: Exchange, always: dict[str, Any]) -> dict[str, Any]:
+        """What makes a request like the run's own."""
+        route = self.provider.route
+        effort = cited.effort or self.provider.extra_body.get(route.effort_field)
+        return {
+            "wire": route.script_fields,
+            "unstreamed": _members(self._controls(False, always)),
+            "streamed": _members(self._controls(True, always)),
+            "limit_field": self.style.limit_field,
+            "effort_member": f"{json.dumps(route.effort_field)}:",
+            "effort": json.dumps(effort) if effort else "",
+            "user_turn": [User("$1")],
+            "between_turns": self._turns([User("@"), Assistant.saying("Noted."), User("@")]).split("@")[1],
+        }
+
+    def controls(self, fields: dict[str, Any]) -> str:
+        """What these fields of a Conversation add to a request."""
+        plain = self._controls(False, {})
+        return _members(
+            {name: value for name, value in self._controls(False, fields).items() if plain.get(name) != value}
+        )
+
+    def turns_in_shell(self, turns: Sequence[Turn]) -> str:
+        """$1 in them stands for the argument of the shell's function."""
+        return _Safe('"$1"'.join(map(shlex.quote, self._turns(turns).split("$1"))))
+
+    def _turns(self, turns: Sequence[Turn]) -> str:
+        route = self.provider.route
+        return _members(route.encode(Conversation(turns), "", {}, self.style)[route.script_fields["turns"]])
+
+    def _controls(self, stream: bool, fields: dict[str, Any]) -> dict[str, Any]:
+        provider, route = self.provider, self.provider.route
+        body = route.encode(Conversation((), stream, **fields), provider.model, provider.extra_body, self.style)
+        written_by_script = (route.script_fields["turns"], route.effort_field, self.style.limit_field)
+        return {name: value for name, value in body.items() if name not in written_by_script}
+
+
+def _access(provider: Provider, finding: Finding, keyless: bool) -> dict[str, Any]:
+    ((key_name, scheme),) = provider.key_header("").items()
+    headers = [f"{name}: {value}" if value else f"{name};" for name, value in provider.headers.items()]
     secrets = [(f"{name}: ", variable) for name, variable in provider.headers_env.items()]
-    if provider.api_key_env and finding.id != "endpoint.auth":
-        secrets.append((f"{key_name}: {scheme}", provider.api_key_env))
-    query, hint = f"?{urlencode(provider.query)}" if provider.query else "", provider.affinity
-    engine = discovered(run.evidence).engine
-    usage = [*(f"{variable}=..." for _, variable in secrets), f"sh {finding.id}.sh"]
+    if provider.api_key_env and not keyless:
+        openings = [f"{key_name}: {scheme}", *(h.removesuffix(MASKED) for h in headers if h.endswith(MASKED))]
+        secrets += [(opening, provider.api_key_env) for opening in openings]
+    usage = [*dict.fromkeys(f"{variable}=..." for _, variable in secrets), f"sh {finding.id}.sh"]
+    hint = provider.affinity
     return {
-        "run": run.verdict.run,
         "usage": " ".join([*usage, "[BASE_URL]" if provider.base_url else "BASE_URL"]),
         "base_url": provider.base_url,
-        "path": f"/chat/completions{query}",
-        "version_route": next((route for name, route, _ in dialects.ENGINES.values() if name == engine), None),
-        "headers": [f"{name}: {value}" if value else f"{name};" for name, value in provider.headers.items()],
+        "path": provider.route.path + (f"?{urlencode(provider.query)}" if provider.query else ""),
+        "headers": [header for header in headers if not header.endswith(MASKED)],
         "secrets": secrets,
         "key_opening": f"{key_name}: {scheme}",
-        "unstreamed": _members(body),
-        "streamed": _members(body | {"stream": True} | (options if manners.stream_options else {})),
-        "limit_field": manners.limit_field,
-        "effort": json.dumps(effort) if effort else "",
         "timeout_s": math.ceil(provider.timeout_s),
         "affinity": {
             "header": hint and hint.header,
             "member": f"{json.dumps(hint.field)}:" if hint and hint.field else "",
         },
         "request_ids": f"^({'|'.join(dialects.REQUEST_ID_HEADERS)}):",
-        "workload": workload,
+        "overflow_codes": "|".join(sorted(dialects.OVERFLOW_CODES)),
     }
 
 
-def _recipe(run: StoredRun, finding: Finding, cited: Exchange) -> dict[str, Any]:
-    """What the templates need of the run, to go as far as it went and no further."""
-    contract, verdict = run.contract, run.verdict
-    window = figures_of(verdict, "context.served").get("verified") or discovered(run.evidence).advertised_window
-    longest = max(e.facts.get("planned", 0) for e in (cited, *run.evidence.exchanges("overflow")))
-    recipe = {
+def _of_the_run(run: StoredRun, finding: Finding, cited: Exchange) -> dict[str, Any]:
+    """What a script needs to go as far as the run went, and no further."""
+    engine = discovered(run.evidence).engine
+    return {
+        "run": run.verdict.run,
         "finding": finding,
         "cited": cited,
         "facts": cited.facts,
-        "contract": contract,
-        "models": (contract.provider.model, *contract.provider.aliases),
+        "contract": run.contract,
+        "version_path": next((path for name, path, _ in dialects.ENGINES.values() if name == engine), None),
         "names": " ".join(invent_names(max(6, min(_FACTS, cited.output_limit // 24)), random.Random(0))),
-        "prompt_tokens": _prompt_tokens(cited),
-        "window": window or longest,
-        "tools": _members({"tools": [ORDER_TOOL]}),
-        "overflow_codes": "|".join(sorted(dialects.OVERFLOW_CODES)),
-        "block": figures_of(verdict, "cache.reported").get("block") or 1,
-        "template_tokens": Hits(run.evidence, CACHE.name).allowance,
-        **{name: "|".join(sorted({p[-1] for p in dialects.USAGE_COUNTS[name]})) for name in ("cached", "cache_write")},
+        "prompt_tokens": cited.prompt_size,
     }
-    return recipe | (_load(run, finding) if finding.topic == "latency" else {})
 
 
-def _load(run: StoredRun, finding: Finding) -> dict[str, Any]:
-    _, name, clause = finding.id.split(".", 2)
-    workload, timed = (run.contract.latency or {})[name], run.evidence.exchanges(f"latency.{name}")
-    target = next((target for target in workload.targets if target.id == clause), None)
-    sizes = [_prompt_tokens(exchange) for exchange in timed]
-    sized = [size for size in sizes if target and target.size and target.size.holds(size)]
-    summary = figures_of(run.verdict, f"latency.{name}.errors").get("summary") or {}
-    users = min(_MOST_USERS, workload.users or summary.get("peak_concurrency") or 1)
-    each = math.ceil(min(_MOST_TIMED, finding.figures.get("requests") or users) / users)
-    return {"target": target, "users": users, "each": each, "prompt_tokens": median_low(sized or sizes or [0])}
-
-
-def _prompt_tokens(exchange: Exchange) -> int:
-    """A vendor's count cannot make the prompt larger than the one that was sent."""
-    return min(exchange.usage.prompt or exchange.request_bytes // 4, exchange.request_bytes)
-
-
-def _members(fields: dict[str, Any]) -> str:
-    return json.dumps(fields, separators=(",", ":"))[1:-1]
-
-
-class _Comment(str):
-    """Text that cannot leave a comment's line, and so needs no quotes."""
-
-
-def _for_the_shell(value: object) -> str:
-    return value if isinstance(value, _Comment) else shlex.quote(str(value))
-
-
-@cache
-def _environment() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("acceptance.reporting", "templates/reproductions"),
-        undefined=StrictUndefined,
-        finalize=_for_the_shell,
-        trim_blocks=True,
-        keep_trailing_newline=True,
-    )
-    environment.filters["json"] = json.dumps
-    environment.globals["comment"] = lambda text: _Comment(re.sub(r"[^ -~]", "?", text))
-    return environment
+def _members(value: dict[str, Any] | list[Any]) -> str:
+    return json.dumps(value, separators=(",", ":"))[1:-1]

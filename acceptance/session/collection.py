@@ -4,15 +4,17 @@ from collections import Counter
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from types import ModuleType
+from typing import Protocol
 
 import pytest
 
 import acceptance.checks
 from acceptance.checks.clause import OWN, Clause
 from acceptance.checks.contract import Contract
+from acceptance.checks.topics import turn_of
 from acceptance.nightly.profile import clauses_for
-from acceptance.runner.materials import document_names
-from acceptance.runner.plan import rank
+from acceptance.run.inputs import document_names
 
 _CHECKS = Path(acceptance.checks.__file__).parent
 
@@ -29,8 +31,22 @@ class Subject:
 SUBJECT = pytest.StashKey[Subject]()
 
 
+class Host(Protocol):
+    """The `host` fixture: one provider under test."""
+
+    async def must_keep(self, clause: Clause) -> None: ...
+
+
 class _Topic(pytest.Module):
-    pass
+    """A topic's one test. No file holds it, but its id reads as if one did, since ids are public."""
+
+    def _getobj(self) -> ModuleType:
+        async def test(host: Host, clause: Clause) -> None:
+            await host.must_keep(clause)
+
+        module = ModuleType(self.path.stem)
+        setattr(module, self.path.stem, test)
+        return module
 
 
 class Collection:
@@ -43,7 +59,7 @@ class Collection:
 
     def pytest_ignore_collect(self, collection_path: Path) -> bool | None:
         """A source tree among the documents is to be read, not run."""
-        return True if collection_path == _CHECKS or collection_path.resolve() in self._documents else None
+        return True if collection_path.resolve() in self._documents else None
 
     @pytest.hookimpl(trylast=True)
     def pytest_generate_tests(self, metafunc: pytest.Metafunc) -> None:
@@ -73,7 +89,6 @@ class Collection:
         self, session: pytest.Session, items: list[pytest.Item]
     ) -> Generator[None, None, None]:
         """Adds the checks before any selection, and orders them after any shuffling."""
-        items[:] = [item for item in items if not item.path.is_relative_to(_CHECKS)]
         self._label_own(items)
         for topic in self._topics:
             items += self._built_in(session, topic)
@@ -83,7 +98,9 @@ class Collection:
 
         def turn(item: pytest.Item) -> tuple[int, ...]:
             subject = item.stash.get(SUBJECT, None)
-            return (providers.index(subject.provider), rank(subject.clause), places[subject.id]) if subject else (-1,)
+            return (
+                (providers.index(subject.provider), *turn_of(subject.clause), places[subject.id]) if subject else (-1,)
+            )
 
         places = {subject.id: place for place, subject in enumerate(self.subjects)}
         items.sort(key=turn)
@@ -104,13 +121,14 @@ class Collection:
     def _label_own(self, items: list[pytest.Item]) -> None:
         tests = [item for item in items if isinstance(item, pytest.Function) and _provider(item)]
         names = Counter((_provider(test), _own_name(test)) for test in tests)
+        masks = {contract.provider_name: contract.mask for contract in self._contracts}
         for test in tests:
             provider, name = _provider(test), _own_name(test)
             if names[provider, name] > 1:
                 name = f"{test.nodeid.partition('[')[0].rpartition('::')[0]}::{name}"
             test.add_marker("acceptance")
             test.add_marker(OWN)
-            test.stash[SUBJECT] = Subject(provider, f"{OWN}.{name}", None)
+            test.stash[SUBJECT] = Subject(provider, masks[provider].apply(f"{OWN}.{name}"), None)
 
 
 def _provider(test: pytest.Function) -> str:

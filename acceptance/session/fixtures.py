@@ -5,19 +5,18 @@ from typing import TYPE_CHECKING
 
 import pytest
 
-from acceptance.checks.clause import Host
 from acceptance.checks.contract import Contract
 from acceptance.corpus.corpus import Corpus
 from acceptance.corpus.documents import Document
 from acceptance.errors import Stopped
-from acceptance.runner.run import Run
-from acceptance.session.collection import SUBJECT
-from acceptance.session.outcomes import GATE, NO_DOCUMENTS, HostUnderTest
+from acceptance.run.run import Run
+from acceptance.session.collection import SUBJECT, Host
+from acceptance.session.outcomes import CLIENTS, NO_DOCUMENTS, HostUnderTest
 
 if TYPE_CHECKING:
     import openai
 
-    from acceptance.endpoint.client import Gate
+    from acceptance.endpoint.client import MeteredClients
 
 
 class Fixtures:
@@ -29,14 +28,14 @@ class Fixtures:
         return HostUnderTest(self._runs[acceptance_provider], request.node)
 
     @pytest.fixture
-    def client(self, _acceptance_gate: "Gate") -> "openai.OpenAI":
+    def client(self, _acceptance_clients: "MeteredClients") -> "openai.OpenAI":
         """An openai client for the provider under test. Its chat completions are budgeted and recorded."""
-        return _acceptance_gate.client()
+        return _acceptance_clients.client()
 
     @pytest.fixture
-    def async_client(self, _acceptance_gate: "Gate") -> "openai.AsyncOpenAI":
+    def async_client(self, _acceptance_clients: "MeteredClients") -> "openai.AsyncOpenAI":
         """The same as `client`, for an async test."""
-        return _acceptance_gate.async_client()
+        return _acceptance_clients.async_client()
 
     @pytest.fixture
     def contract(self, acceptance_provider: str) -> Contract:
@@ -59,13 +58,15 @@ class Fixtures:
         return self._corpus(acceptance_provider).document(acceptance_document)
 
     @pytest.fixture
-    def _acceptance_gate(self, acceptance_provider: str, request: pytest.FixtureRequest) -> Iterator["Gate"]:
-        from acceptance.endpoint.client import Gate
+    def _acceptance_clients(
+        self, acceptance_provider: str, request: pytest.FixtureRequest
+    ) -> Iterator["MeteredClients"]:
+        from acceptance.endpoint.client import MeteredClients
 
         test = request.node
-        gate = test.stash[GATE] = Gate(self._runs[acceptance_provider].endpoint, test.stash[SUBJECT].id)
-        yield gate
-        gate.close()
+        clients = test.stash[CLIENTS] = MeteredClients(self._runs[acceptance_provider].endpoint, test.stash[SUBJECT].id)
+        yield clients
+        clients.close()
 
     def _corpus(self, provider: str) -> Corpus:
         """A test written for the buyer's documents would prove nothing on made-up text."""
@@ -73,4 +74,4 @@ class Fixtures:
         if run.contract.synthetic_only or not run.contract.documents:
             why = "says synthetic_only" if run.contract.synthetic_only else "names none"
             raise Stopped(NO_DOCUMENTS, f"It needs your documents, and the contract {why}.")
-        return run.outlook.corpus
+        return run.inputs.corpus

@@ -8,30 +8,28 @@ from functools import partial
 from pathlib import Path
 
 import pytest
-from rich.console import Console
 
-from acceptance.checks.clause import OWN
-from acceptance.checks.contract import TOPICS
-from acceptance.checks.probing import Outlook
-from acceptance.endpoint.screening import printable
+from acceptance.checks.probing import Inputs
+from acceptance.checks.topics import titles
 from acceptance.errors import SetupError
-from acceptance.evidence import Selection
-from acceptance.nightly.drift import DRIFT
-from acceptance.nightly.profile import NIGHTLY
-from acceptance.reporting.files import write_comparison, write_reports
-from acceptance.reporting.stored import StoredRun
+from acceptance.evidence import NIGHTLY, Selection
+from acceptance.reporting.comparison.files import write_comparison
+from acceptance.reporting.console import open_console
+from acceptance.reporting.files import write_reports
 from acceptance.reporting.terminal import print_verdict
-from acceptance.runner.folders import find_run, prepare_reports
-from acceptance.runner.loading import load_contracts
-from acceptance.runner.materials import outlooks_of
-from acceptance.runner.night import NightRun
-from acceptance.runner.run import Run
-from acceptance.runner.signals import interruptible
+from acceptance.run.inputs import load_inputs
+from acceptance.run.loading import load_contracts
+from acceptance.run.night import NightRun
+from acceptance.run.run import Run
+from acceptance.run.signals import interruptible
 from acceptance.session.collection import SUBJECT, Collection
 from acceptance.session.fixtures import Fixtures
-from acceptance.session.night import Watch, profile_of
+from acceptance.session.night import Nights, profile_of
 from acceptance.session.outcomes import Outcomes
 from acceptance.session.progress import StatusLine
+from acceptance.store.folders import find_run, prepare_reports
+from acceptance.store.run import StoredRun
+from acceptance.words import printable
 
 # Options of pytest-xdist and of rerun plugins, by their destination
 _REFUSED_OPTIONS = {"numprocesses": "-n", "tx": "--tx", "reruns": "--reruns", "retries": "--retries"}
@@ -43,12 +41,12 @@ class Session:
         self._config = config
         self._reports = start / reports if reports else home / "reports"
         self._profile = config.getoption("accept_profile")
-        self._watch = Watch(self._reports)
+        self._nights = Nights(self._reports)
         self._runs: dict[str, Run] = {}
         self._finished: list[StoredRun] = []
         self._cleanup = ExitStack()
         self._status = StatusLine()
-        with _as_usage_error(), self._watch.loading(config.getoption("accept_provider"), self._on_watch):
+        with _as_usage_error(), self._nights.loading(config.getoption("accept_provider"), self._is_a_night):
             _refuse_repetition(config)
             folders = [find_run(named, start, self._reports) for named in config.getoption("accept_resume")]
             self._resumed = {StoredRun(folder).contract.provider_name: folder for folder in folders}
@@ -56,14 +54,15 @@ class Session:
             providers = list(self._resumed) or config.getoption("accept_provider")
             self._contracts = load_contracts(home / criteria.expanduser(), providers)
         self._collection = Collection(self._contracts, self._reports, self._profile)
-        for part in (self._collection, Outcomes(self._runs), Fixtures(self._runs)):
-            config.pluginmanager.register(part, f"acceptance-{type(part).__name__.lower()}")
-        for topic in (*TOPICS, DRIFT, OWN):
+        parts = {"collection": self._collection, "outcomes": Outcomes(self._runs), "fixtures": Fixtures(self._runs)}
+        for name, part in parts.items():
+            config.pluginmanager.register(part, f"acceptance-{name}")
+        for topic in titles():
             config.addinivalue_line("markers", f"{topic}: the contract's {topic} clauses")
         config.add_cleanup(self._cleanup.close)
 
     @property
-    def _on_watch(self) -> bool:
+    def _is_a_night(self) -> bool:
         option = self._config.option
         return self._profile == NIGHTLY and not (option.collectonly or option.setuponly or option.setupplan)
 
@@ -75,7 +74,7 @@ class Session:
             self._protect()
             with _as_usage_error():
                 self._start({(subject.provider, subject.id) for subject in selected})
-            unstarted = self._watch.mistakes
+            unstarted = self._nights.mistakes
             session.items[:] = [
                 i for i in session.items if SUBJECT not in i.stash or i.stash[SUBJECT].provider not in unstarted
             ]
@@ -89,13 +88,13 @@ class Session:
     def pytest_sessionfinish(self, session: pytest.Session) -> None:
         self._status.clear()
         self._finished = [run.finish() for run in self._runs.values()]
-        if self._on_watch:
-            self._watch.report([contract.provider_name for contract in self._contracts], self._runs)
+        if self._is_a_night:
+            self._nights.report([contract.provider_name for contract in self._contracts], self._runs)
         for stored in self._finished:
             write_reports(stored)
         if session.exitstatus == pytest.ExitCode.OK and any(run.verdict.exit_status for run in self._finished):
             session.exitstatus = pytest.ExitCode.TESTS_FAILED
-        if session.exitstatus == pytest.ExitCode.OK and self._watch.mistakes:
+        if session.exitstatus == pytest.ExitCode.OK and self._nights.mistakes:
             session.exitstatus = pytest.ExitCode.USAGE_ERROR
 
     def pytest_terminal_summary(self, terminalreporter: pytest.TerminalReporter) -> None:
@@ -105,23 +104,21 @@ class Session:
                 for report in reports:
                     terminalreporter.write_sep("_", report.head_line, yellow=True)
                     terminalreporter.write_line(getattr(report, "wasxfail", report.longreprtext))
-        console = Console(highlight=False, force_terminal=terminalreporter.hasmarkup or None)
-        if not console.is_terminal:
-            console.width = max(console.width, 140)
+        console = open_console(force_terminal=terminalreporter.hasmarkup or None)
         for stored in self._finished:
             print_verdict(console, stored)
         if len(self._finished) > 1:
             write_comparison(self._finished, self._reports, console)
-        self._watch.tell(console)
+        self._nights.tell(console)
 
     def _start(self, selected: set[tuple[str, str]]) -> None:
         """Every provider's set-up is checked before any folder is made, or anything but a greeting is paid for."""
         contracts = [c for c in self._contracts if any(provider == c.provider_name for provider, _ in selected)]
         prepare_reports(self._reports)
-        starters, outlooks = {}, outlooks_of(contracts, self._reports)
-        self._tell_of_losses(outlooks)
-        for outlook in outlooks:
-            name = outlook.contract.provider_name
+        starters, all_inputs = {}, load_inputs(contracts, self._reports)
+        self._tell_of_losses(all_inputs)
+        for inputs in all_inputs:
+            name = inputs.contract.provider_name
             subjects = [subject for subject in self._collection.subjects if subject.provider == name]
             selection = Selection(
                 clauses=tuple(subject.id for subject in subjects if (name, subject.id) in selected),
@@ -129,7 +126,7 @@ class Session:
             )
             starters[name] = partial(
                 NightRun if self._profile == NIGHTLY else Run,
-                outlook,
+                inputs,
                 self._reports,
                 self._cleanup,
                 selection=selection,
@@ -138,7 +135,7 @@ class Session:
                 progress=self._status.show,
             )
         if self._profile == NIGHTLY:
-            self._runs.update(self._watch.start(starters))
+            self._runs.update(self._nights.start(starters))
             return
         runs = {name: start() for name, start in starters.items()}
         for run in runs.values():
@@ -147,8 +144,8 @@ class Session:
             run.open()
             self._runs[name] = run
 
-    def _tell_of_losses(self, outlooks: list[Outlook]) -> None:
-        documents = (document for outlook in outlooks for document in outlook.corpus.documents)
+    def _tell_of_losses(self, all_inputs: list[Inputs]) -> None:
+        documents = (document for inputs in all_inputs for document in inputs.corpus.documents)
         notes = dict.fromkeys(f"{document.name}: {note}" for document in documents for note in document.notes)
         if terminal := self._config.pluginmanager.get_plugin("terminalreporter"):
             for note in notes:

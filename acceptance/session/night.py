@@ -8,14 +8,14 @@ from pathlib import Path
 from rich.console import Console
 from rich.text import Text
 
-from acceptance.endpoint.screening import printable
 from acceptance.errors import SetupError
-from acceptance.nightly.past import Store, read_store
 from acceptance.nightly.profile import profile_named
 from acceptance.nightly.textfile import write_textfile
 from acceptance.nightly.webhook import announce
-from acceptance.reporting.stored import StoredRun
-from acceptance.runner.run import Run
+from acceptance.reporting.console import tell
+from acceptance.run.run import Run
+from acceptance.store.run import StoredRun
+from acceptance.store.summaries import Store, read_store
 
 
 def profile_of(named: str | None, resumed: Sequence[Path]) -> str:
@@ -28,7 +28,7 @@ def profile_of(named: str | None, resumed: Sequence[Path]) -> str:
     return profiles.pop()
 
 
-class Watch:
+class Nights:
     def __init__(self, reports: Path) -> None:
         self._reports = reports
         self.mistakes: dict[str, str] = {}  # by provider
@@ -48,12 +48,12 @@ class Watch:
             raise SetupError("\n".join(self.mistakes.values()))
 
     @contextmanager
-    def loading(self, named: Sequence[str], on_watch: bool) -> Iterator[None]:
+    def loading(self, named: Sequence[str], is_a_night: bool) -> Iterator[None]:
         """If the contract cannot be read, only earlier nights can say which providers now go unchecked."""
         try:
             yield
         except SetupError:
-            if on_watch:
+            if is_a_night:
                 known = sorted({past.summary.provider for past in self._store().runs if past.nightly})
                 self.report([provider for provider in known if not named or provider in named] or [""], {})
             raise
@@ -77,7 +77,7 @@ class Watch:
 
     def tell(self, console: Console) -> None:
         for warning in self.warnings:
-            console.print(Text(f"WARNING: {printable(warning)}", "yellow"), soft_wrap=True)
+            tell(console, f"WARNING: {warning}", "yellow")
         for provider, mistake in self.mistakes.items():
             console.print(Text(f"ERROR: {provider} was not checked. {mistake}", "red"), soft_wrap=True)
 

@@ -13,14 +13,14 @@ from acceptance.checks.clause import Clause
 from acceptance.errors import Stopped
 from acceptance.evidence import OwnCheck, ProbeStarted
 from acceptance.findings import UNSETTLED, Finding
-from acceptance.runner.run import Run
-from acceptance.runner.verdict import own_findings, waive
+from acceptance.run.run import Run
+from acceptance.run.verdict import own_findings, waive
 from acceptance.session.collection import SUBJECT
 
 if TYPE_CHECKING:
-    from acceptance.endpoint.client import Gate
+    from acceptance.endpoint.client import MeteredClients
 
-GATE: "pytest.StashKey[Gate]" = pytest.StashKey()
+CLIENTS: "pytest.StashKey[MeteredClients]" = pytest.StashKey()
 NO_DOCUMENTS = "no_documents"  # the cause of a stop that leaves a test not run
 
 _FINDING = pytest.StashKey[Finding]()
@@ -84,12 +84,12 @@ class Outcomes:
         report = yield
         if subject := item.stash.get(SUBJECT, None):
             if report.sections and report.when == "teardown":
-                self._confide(item, "\n".join(text for _, text in report.sections))
+                self._write_private(item, "\n".join(text for _, text in report.sections))
             report.sections = []
             finding = item.stash.get(_FINDING, None)
             if report.failed and call.excinfo and not (finding or subject.clause):
                 item.stash[_FAILED_SUBTEST] = call.excinfo.value
-                where = self._confide(item, "".join(traceback.format_exception(call.excinfo.value)))
+                where = self._write_private(item, "".join(traceback.format_exception(call.excinfo.value)))
                 report.longrepr = f"A subtest raised {call.excinfo.typename}; the traceback is in {where}."
             if finding and not report.passed:
                 report.__dict__["acceptance_status"] = UNSETTLED if finding.cause == UNSETTLED else finding.status
@@ -117,13 +117,13 @@ class Outcomes:
             yield
             after(item)
         except (KeyboardInterrupt, pytest.exit.Exception):
-            if GATE in item.stash:
-                item.stash[GATE].close()  # its fixture is torn down only after the verdict is written
+            if CLIENTS in item.stash:
+                item.stash[CLIENTS].close()  # its fixture is torn down only after the verdict is written
             raise
         except (Exception, pytest.fail.Exception, pytest.skip.Exception) as error:
             if subject is None or (_FINDING in item.stash and not concluded):
                 raise
-            where = self._confide(item, "".join(traceback.format_exception(error)))
+            where = self._write_private(item, "".join(traceback.format_exception(error)))
             kind, stop = type(error).__name__, _stop_behind(error) or _stop_of(item)
         else:
             return
@@ -147,16 +147,16 @@ class Outcomes:
         run.journal.add(OwnCheck(id=subject.id, status=status, summary=summary))
         _conclude(item, _own_finding(run, subject.id))
 
-    def _confide(self, item: pytest.Item, text: str) -> str:
+    def _write_private(self, item: pytest.Item, text: str) -> str:
         subject = item.stash[SUBJECT]
         run = self._runs[subject.provider]
-        run.journal.confide("tests", {"test": subject.id, "text": run.endpoint.access.redact(text)})
+        run.journal.write_private("tests", {"test": subject.id, "text": run.endpoint.access.redact(text)})
         return f"private/{run.folder.name}/tests.jsonl"
 
 
 def _own_finding(run: Run, name: str) -> Finding:
     finding = next(finding for finding in own_findings(run.evidence) if finding.id == name)
-    return waive(finding, run.contract, run.evidence)
+    return waive(finding, run.stored_contract, run.evidence)
 
 
 def _raise_what_was_swallowed(item: pytest.Item) -> None:
@@ -166,7 +166,7 @@ def _raise_what_was_swallowed(item: pytest.Item) -> None:
 
 
 def _stop_of(item: pytest.Item) -> Stopped | None:
-    return item.stash[GATE].stopped if GATE in item.stash else None
+    return item.stash[CLIENTS].stopped if CLIENTS in item.stash else None
 
 
 def _stop_behind(error: BaseException | None) -> Stopped | None:

@@ -6,9 +6,9 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from acceptance.reporting.stored import StoredRun
-from acceptance.runner.verify import differences
+from acceptance.run.verify import differences
 from acceptance.simulator import Settings, Simulator
+from acceptance.store.run import StoredRun
 from tests.harness import check
 
 FILLER = "The harbour office keeps a ledger of every vessel that comes and goes.\n"

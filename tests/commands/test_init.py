@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from acceptance.runner.loading import load_contracts
+from acceptance.run.loading import load_contracts
 from acceptance.simulator import Settings, Simulator
 from tests.harness import ROOT, run_pytest
 

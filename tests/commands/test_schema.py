@@ -4,7 +4,7 @@ import tomllib
 import pytest
 from jsonschema import Draft202012Validator
 
-from acceptance.runner.schema import schema_text
+from acceptance.project.schema import schema_text
 from tests.harness import ROOT
 
 VALIDATOR = Draft202012Validator(json.loads(schema_text()))

@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from acceptance.checks.protocol.shapes import misfits
 from acceptance.endpoint.decoder import BASE_BYTES, Decoder
+from acceptance.endpoint.routes.chat.schema import misfits
 from acceptance.evidence import Timing
 
 CAPTURES = [json.loads(line) for line in Path(__file__).with_name("captures.jsonl").read_text().splitlines()]

@@ -7,15 +7,15 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from acceptance.checks.clause import clauses_of
 from acceptance.checks.contract import Contract
-from acceptance.checks.latency.judge import decide
 from acceptance.checks.latency.probe import load_of
-from acceptance.checks.latency.terms import Workload
-from acceptance.checks.latency.timed import values_of
+from acceptance.checks.topics import clauses_of
 from acceptance.evidence import Evidence, Exchange, Observation, ProbeEnded, Spend, Timing, Usage
 from acceptance.load.percentiles import bounds
-from acceptance.load.traffic import Conduct
+from acceptance.load.targets import decide
+from acceptance.load.timed import values_of
+from acceptance.load.traffic import LoadReport
+from acceptance.load.workload import Workload
 
 NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)
 TTFT = {"ttft_ms": {"p95": 500}}
@@ -36,22 +36,22 @@ def reply(ttft=100, decoding=990, tokens=100, chunks=100, cached=0, size=1000, l
     return plain | {"timing": timing, "usage": usage} | fields
 
 
-def record(replies, pause_ms=0, **conduct):
+def record(replies, pause_ms=0, **report):
     """One user, who asks again as soon as the answer is in."""
     evidence, at = Evidence(), NOON
     fixed = {"probe": "latency.w", "step": "timed", "stream": True, "request_bytes": 1, "output_limit": 100}
     for number, fields in enumerate(replies):
         evidence.add(Exchange(id=f"x{number}", started=at, charged=Spend(), **fixed, **fields))
         at += timedelta(milliseconds=fields["timing"].e2e_ms + pause_ms)
-    facts = Conduct(**{"requests": len(replies), "concurrency": 1} | conduct).model_dump()
-    evidence.add(Observation(probe="latency.w", name="Conduct", facts=facts))
+    facts = LoadReport(**{"requests": len(replies), "concurrency": 1} | report).model_dump()
+    evidence.add(Observation(probe="latency.w", name="LoadReport", facts=facts))
     evidence.add(ProbeEnded(probe="latency.w", at=at))
     return evidence
 
 
-def judged(terms, replies, **conduct):
+def judged(terms, replies, **report):
     contract = Contract(provider_name="host", provider={"model": "m", "simulator": {}}, latency={"w": terms})
-    evidence = record(replies, **conduct)
+    evidence = record(replies, **report)
     findings = {clause.id[10:]: clause.decide(evidence, contract) for clause in clauses_of(contract)}
     json.dumps([finding.figures for finding in findings.values()], allow_nan=False)
     return findings

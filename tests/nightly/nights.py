@@ -6,12 +6,12 @@ import os
 from contextlib import ExitStack
 from datetime import datetime, timedelta
 
+from acceptance.checks.topics import turn_of
 from acceptance.evidence import Exchange
-from acceptance.runner.loading import load_contracts
-from acceptance.runner.materials import outlooks_of
-from acceptance.runner.night import NightRun
-from acceptance.runner.plan import rank
-from acceptance.runner.verify import differences
+from acceptance.run.inputs import load_inputs
+from acceptance.run.loading import load_contracts
+from acceptance.run.night import NightRun
+from acceptance.run.verify import differences
 from acceptance.simulator import Settings
 from tests.harness import KEY, KEY_ENV, QUICK, check, merged, unkept, write_contract
 
@@ -40,19 +40,19 @@ class Monitored:
         """Every night is also held to its two invariants: it verifies alone, and its tests said what it says."""
         os.environ[KEY_ENV] = KEY
         contracts = load_contracts(write_contract(self.folder, self.url, self.terms, self.provider))
-        (outlook,) = outlooks_of(contracts, self.reports)
+        (inputs,) = load_inputs(contracts, self.reports)
 
         async def live(run):
             await run.preflight()
             run.open()
             said = []
-            for clause in sorted(run.clauses, key=rank):
+            for clause in sorted(run.clauses, key=turn_of):
                 between(clause)
                 said.append(await run.check(clause))
             return said
 
         with ExitStack() as cleanup:
-            run = NightRun(outlook, self.reports, cleanup, profile="nightly")
+            run = NightRun(inputs, self.reports, cleanup, profile="nightly")
             said = asyncio.run(live(run))
             stored = run.finish()
         assert not list(differences(stored))

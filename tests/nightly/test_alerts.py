@@ -2,9 +2,9 @@ import pytest
 
 from acceptance.checks.nightly_terms import NightlyTerms
 from acceptance.errors import SetupError
-from acceptance.nightly.past import read_store
 from acceptance.nightly.webhook import announce
 from acceptance.session.night import profile_of
+from acceptance.store.summaries import read_store
 from tests.harness import KEY_ENV, MODEL, run_pytest, write_contract
 
 NIGHTLY = ("--criteria=contract.toml", "--accept-profile=nightly", "-v")

@@ -5,10 +5,10 @@ import math
 import random
 
 import pytest
+from acceptance.nightly.gauges import SLOWER
 
 from acceptance.cli import main
 from acceptance.errors import SetupError
-from acceptance.nightly.gauges import SLOWER
 from acceptance.nightly.pooling import Tally, judge_pool
 from acceptance.nightly.profile import profile_named
 from acceptance.nightly.shifts import Level, Track, judge_shift

@@ -5,8 +5,8 @@ import socket
 import pytest
 
 from acceptance.errors import SetupError
-from acceptance.nightly.briefing import briefing_of
-from acceptance.runner.verify import differences
+from acceptance.nightly.history import history_of
+from acceptance.run.verify import differences
 from acceptance.simulator import template
 from tests.harness import ROOT
 from tests.nightly.nights import failed, probes
@@ -105,7 +105,7 @@ def test_percentiles_settle_over_like_nights_and_errors_show_at_once(host):
 
 def test_only_like_runs_are_a_nights_history(host):
     def has_history():
-        return bool(briefing_of(host.night().evidence).known)
+        return bool(history_of(host.night().evidence).known)
 
     assert [has_history(), has_history()] == [False, True]
     host.promise(nightly={"requests": 10}, budget={"max_usd": 1})

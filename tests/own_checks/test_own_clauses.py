@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from acceptance.runner.verify import differences
+from acceptance.run.verify import differences
 from acceptance.simulator import Settings, Simulator
 from tests.harness import ROOT, run_pytest
 

@@ -11,7 +11,7 @@ import pytest
 
 from acceptance.endpoint.access import Access
 from acceptance.endpoint.budget import Budget, Ledger
-from acceptance.endpoint.client import Gate
+from acceptance.endpoint.client import MeteredClients
 from acceptance.endpoint.endpoint import Endpoint
 from acceptance.endpoint.provider import Provider
 from acceptance.errors import Stopped
@@ -33,10 +33,10 @@ def connect():
             endpoint = Endpoint(
                 provider, Access.of(provider, Path(), key=KEY), Ledger(Budget(max_tokens=max_tokens)), journal
             )
-            gate = cleanup.enter_context(closing(Gate(endpoint, "own.test")))
+            clients = cleanup.enter_context(closing(MeteredClients(endpoint, "own.test")))
             return SimpleNamespace(
-                gate=gate,
-                create=gate.client().chat.completions.create,
+                clients=clients,
+                create=clients.client().chat.completions.create,
                 simulator=simulator,
                 endpoint=endpoint,
                 exchanges=lambda: journal.evidence.exchanges("own.test"),
@@ -68,7 +68,7 @@ def test_a_stream_arrives_while_it_is_made_and_one_left_unread_is_still_charged(
     stream = host.create(**COUNT, stream=True)
     assert next(stream).choices
     assert host.exchanges() == []
-    host.gate.close()
+    host.clients.close()
     (exchange,) = host.exchanges()
     assert (exchange.failure, exchange.charged.output_tokens) == ("interrupted", 300)
 
@@ -84,7 +84,7 @@ def test_many_threads_cannot_pass_the_budget(connect):
 
 def test_the_async_client_streams_many_at_once(connect):
     host = connect(overhead_ms=100)
-    client = host.gate.async_client()
+    client = host.clients.async_client()
 
     async def answer():
         stream = await client.chat.completions.create(**COUNT, stream=True)
@@ -124,7 +124,7 @@ def test_nothing_goes_to_another_host_or_route(connect):
         with pytest.raises(openai.APIStatusError):
             host.create(**COUNT)
         with pytest.raises(Stopped):
-            host.gate.client().with_options(base_url=other.base_url).chat.completions.create(**COUNT)
+            host.clients.client().with_options(base_url=other.base_url).chat.completions.create(**COUNT)
         with pytest.raises(Stopped):
-            host.gate.client().embeddings.create(model="kimi-k3-sim", input="text")
+            host.clients.client().embeddings.create(model="kimi-k3-sim", input="text")
         assert (other.received, len(host.simulator.received)) == ([], 1)

@@ -6,9 +6,9 @@ import shutil
 import pytest
 
 from acceptance.reporting.files import write_reports
-from acceptance.reporting.stored import StoredRun
 from acceptance.simulator import Simulator
 from acceptance.simulator.settings import Settings
+from acceptance.store.run import StoredRun
 from tests.harness import QUICK, ROOT, check, merged
 
 WINDOW = 8192

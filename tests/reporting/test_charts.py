@@ -5,8 +5,9 @@ from xml.etree import ElementTree
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from acceptance.charts.canvas import Axis
+from acceptance.charts.plots import Range, Rule, Series
 from acceptance.reporting import charts
-from acceptance.reporting.charts import Axis, Range, Rule, Series
 
 VALUES = st.sampled_from([None, math.inf, math.nan, 0.0]) | st.floats(1e-9, 1e12)
 

@@ -11,9 +11,9 @@ import pytest
 from rich.console import Console
 
 from acceptance.reporting.files import write_reports
-from acceptance.reporting.stored import StoredRun
 from acceptance.reporting.terminal import print_verdict
-from acceptance.runner.verdict import decide
+from acceptance.run.verdict import decide
+from acceptance.store.run import StoredRun
 from tests.harness import KEY, ROOT
 from tests.reporting.samples import WINDOW, edited
 

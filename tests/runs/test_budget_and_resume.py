@@ -7,9 +7,9 @@ import pytest
 from acceptance.checks.probing import Cost, Probe, user
 from acceptance.errors import SetupError
 from acceptance.evidence import Exchange, ProbeStarted
-from acceptance.reporting.stored import StoredRun
-from acceptance.runner.verify import differences
+from acceptance.run.verify import differences
 from acceptance.simulator import Settings, Simulator
+from acceptance.store.run import StoredRun
 from tests.harness import QUICK, check, run_pytest, start_pytest, unkept, write_contract
 
 ACCEPT = ("-m", "acceptance", "--criteria=contract.toml")

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from acceptance.errors import SetupError
-from acceptance.runner.loading import load_contracts
+from acceptance.run.loading import load_contracts
 from tests.harness import ROOT
 
 HOST = '[providers.acme]\nbase_url = "http://127.0.0.1:1/v1"\nmodel = "m"\n'

@@ -3,8 +3,8 @@ import tomllib
 
 import pytest
 
-from acceptance.checks.clause import clauses_of
-from acceptance.runner.loading import load_contracts
+from acceptance.checks.topics import clauses_of
+from acceptance.run.loading import load_contracts
 from tests.harness import ROOT, merged, write_contract
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]

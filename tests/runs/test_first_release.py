@@ -12,8 +12,8 @@ from pathlib import Path
 import pytest
 
 from acceptance.cli import main
-from acceptance.nightly.past import read_store
 from acceptance.nightly.textfile import write_textfile
+from acceptance.store.summaries import read_store
 from tests.harness import ROOT, run_pytest
 
 MONITORED = Path(__file__).parent / "stored/format-1/monitored"

@@ -8,9 +8,9 @@ import pytest
 
 from acceptance.cli import main
 from acceptance.reporting.files import write_reports
-from acceptance.reporting.stored import StoredRun
-from acceptance.runner.verdict import digest_of
+from acceptance.run.verdict import digest_of
 from acceptance.simulator import Settings, Simulator
+from acceptance.store.run import StoredRun
 from tests.harness import QUICK, check
 
 STORED = Path(__file__).parent / "stored/format-1"

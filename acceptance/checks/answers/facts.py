@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from acceptance.evidence import Evidence, Exchange, Observation, Record, Spend
+from acceptance.evidence import Evidence, Exchange, Note, Observation, Record, Spend
 
 QUESTIONS = "questions"  # the probe, and the step of each question in it
 
@@ -17,8 +17,10 @@ class Reading(Record):
     questions: tuple[str, ...]
 
 
-class Syllabus(Record):
+class QuestionList(Note):
     """What the probe set out to ask."""
+
+    stored_as = "Syllabus"
 
     readings: tuple[Reading, ...]
     written: int  # the questions in the buyer's file, of which these may be a sample
@@ -30,11 +32,15 @@ class Answered(Record):
     right: bool | None = None  # None when there is no whole answer, or it is for the judge endpoint to grade
 
 
-class Judged(Record):
+class Judged(Note):
+    stored_as = "Judged"
+
     grades: dict[str, bool | None]
 
 
-class JudgeSpend(Record):
+class JudgeSpend(Note):
+    stored_as = "JudgeSpend"
+
     spent: Spend
 
 
@@ -62,9 +68,9 @@ class Result:
 
 class Results:
     def __init__(self, evidence: Evidence) -> None:
-        syllabus = evidence.observed(QUESTIONS, Syllabus)
-        assert syllabus
-        self.syllabus = syllabus
+        listed = evidence.observed(QUESTIONS, QuestionList)
+        assert listed
+        self.listed = listed
         exchanges = {e.read(Answered).question: e for e in evidence.exchanges(QUESTIONS, QUESTIONS)}
         judged = (evidence.observed(QUESTIONS, Judged) or Judged(grades={})).grades
         grades = {question: e.read(Answered).right for question, e in exchanges.items()} | judged
@@ -73,13 +79,13 @@ class Results:
                 Result(q, reading.document, exchanges.get(q), grades.get(q), judged.get(q) is not None)
                 for q in reading.questions
             ]
-            for reading in syllabus.readings
+            for reading in listed.readings
         }
         self.all = [result for results in self.by_document.values() for result in results]
 
     @property
     def sampled(self) -> bool:
-        return len(self.all) < self.syllabus.written
+        return len(self.all) < self.listed.written
 
     def host_count(self, document: str) -> int | None:
         """The longest prompt that the host counted for this document."""
@@ -92,7 +98,7 @@ class Results:
 
     @property
     def cut(self) -> list[Reading]:
-        return [reading for reading in self.syllabus.readings if self._is_cut(reading)]
+        return [reading for reading in self.listed.readings if self._is_cut(reading)]
 
     def _is_cut(self, reading: Reading) -> bool:
         """A count that stays the same while the question grows has met a ceiling, so less of a shortfall shows it."""
@@ -101,7 +107,7 @@ class Results:
             return False
         counts, sizes = {e.usage.prompt or 0 for e in sent}, [e.request_bytes for e in sent]
         at_ceiling = len(counts) == 1 and max(sizes) - min(sizes) >= _SURELY_MORE_TOKENS_BYTES
-        return max(counts) < reading.tokens * (_WHOLE if self.syllabus.exact or at_ceiling else _WHOLE_BY_ESTIMATE)
+        return max(counts) < reading.tokens * (_WHOLE if self.listed.exact or at_ceiling else _WHOLE_BY_ESTIMATE)
 
     def notes(self) -> list[str]:
         """What both clauses have to say of the way in which the questions were asked."""
@@ -116,7 +122,7 @@ class Results:
         ]
         if self.sampled:
             notes.append(
-                f"Only a sample was asked: {len(self.all)} of the {self.syllabus.written} questions, on the documents "
+                f"Only a sample was asked: {len(self.all)} of the {self.listed.written} questions, on the documents "
                 "that are cheapest to ask about. It is no sign-off of the rest."
             )
         return notes
@@ -124,5 +130,5 @@ class Results:
 
 def judge_spend(evidence: Evidence) -> Spend:
     """Superseded takes included, since they were paid for."""
-    notes = (note for note in evidence.every(Observation) if note.name == JudgeSpend.__name__)
+    notes = (note for note in evidence.every(Observation) if note.name == JudgeSpend.stored_as)
     return Spend.total(JudgeSpend.model_validate(note.facts).spent for note in notes)

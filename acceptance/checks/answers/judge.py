@@ -6,6 +6,7 @@ from typing import Any
 
 from acceptance.checks.answers.facts import Result, Results, does_not_fit, judge_spend
 from acceptance.checks.answers.misses import MISSES
+from acceptance.checks.answers.terms import AnswersTerms
 from acceptance.checks.contract import Contract
 from acceptance.evidence import Evidence
 from acceptance.findings import Outcome, Status
@@ -20,8 +21,7 @@ _REMEDIES = {
 
 
 def accuracy(evidence: Evidence, contract: Contract) -> Outcome:
-    assert contract.answers
-    results, least = Results(evidence), contract.answers.min_pass_rate
+    results, least = Results(evidence), contract.terms(AnswersTerms).min_pass_rate
     right = [result for result in results.all if result.right]
     wrong = [result for result in results.all if result.right is False]
     ungraded = [result for result in results.all if result.right is None]
@@ -93,7 +93,7 @@ def _figures(results: Results, confidence: float) -> dict[str, Any]:
         "high": round(rate_interval(asked - wrong, asked, confidence)[1], 6),
         "right": right,
         "asked": asked,
-        "written": results.syllabus.written,
+        "written": results.listed.written,
         "model_labelled": sum(result.model_labelled for result in results.all),
         "by_document": {
             document: {"right": sum(result.right is True for result in own), "asked": len(own)}

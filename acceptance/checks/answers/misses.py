@@ -1,18 +1,15 @@
 """The answers as they were given, for the buyer alone."""
 
-import csv
-import os
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from acceptance.corpus.questions import Question
 from acceptance.endpoint.endpoint import Asked
-from acceptance.endpoint.screening import printable
 from acceptance.journal import Journal
+from acceptance.spreadsheet import BYTE_ORDER_MARK, csv_text
 
 MISSES = "misses.csv"
 _COLUMNS = ("document", "row", "question", "expected", "match", "answer", "result", "judge's reason", "exchange")
-_CELL_CHARS = 32_000  # a spreadsheet's cell holds little more
 
 
 @dataclass(repr=False)
@@ -48,31 +45,18 @@ class AnswerSheet:
         else:
             line = Line(question, self.redact(asked.reply.answer), asked.exchange.id, _trouble(asked), right)
         self.lines.append(line)
-        self.confide(line)
+        self.write_private(line)
 
-    def confide(self, line: Line) -> None:
-        self.journal.confide("answers", {"id": line.question.id, **line.fields()})
+    def write_private(self, line: Line) -> None:
+        self.journal.write_private("answers", {"id": line.question.id, **line.fields()})
 
     def write_misses(self) -> None:
-        """With a byte-order mark, without which Excel misreads UTF-8."""
-        if self.journal.folder is None:
-            return
-        descriptor = os.open(self.journal.private_folder / MISSES, os.O_WRONLY | os.O_TRUNC | os.O_CREAT, 0o600)
-        with os.fdopen(descriptor, "w", encoding="utf-8-sig", newline="") as file:
-            table = csv.writer(file)
-            table.writerow(_COLUMNS)
-            for line in sorted(self.lines, key=lambda line: line.question.row):
-                if not line.right:
-                    table.writerow(_inert(cell) for cell in line.fields().values())
+        misses = sorted((line for line in self.lines if not line.right), key=lambda line: line.question.row)
+        cells = ([self.journal.mask.apply(str(c or "").strip()) for c in line.fields().values()] for line in misses)
+        self.journal.write_private_file(MISSES, BYTE_ORDER_MARK + csv_text([_COLUMNS, *cells]))
 
 
 def _trouble(asked: Asked) -> str | None:
     if not asked.exchange.ok:
         return f"it got {asked.exchange.ending}"
     return "the output limit was used up" if asked.exchange.finish_reason == "length" else None
-
-
-def _inert(cell: object) -> str:
-    """A spreadsheet would run an answer that starts like a formula."""
-    text = "\n".join(map(printable, str(cell or "").strip()[:_CELL_CHARS].splitlines()))
-    return f"'{text}" if text.startswith(("=", "+", "-", "@")) else text

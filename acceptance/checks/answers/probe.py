@@ -2,20 +2,26 @@
 
 import asyncio
 from collections import defaultdict
+from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
-from acceptance.checks.answers import examiner
-from acceptance.checks.answers.facts import QUESTIONS, Answered, Judged, Reading, Syllabus, does_not_fit, is_whole
+from acceptance.checks.answers.facts import QUESTIONS, Answered, Judged, QuestionList, Reading, does_not_fit, is_whole
+from acceptance.checks.answers.judge_endpoint import grade_all, try_out
 from acceptance.checks.answers.misses import AnswerSheet
+from acceptance.checks.answers.terms import AnswersTerms, CostTerms
 from acceptance.checks.contract import Contract
-from acceptance.checks.probing import Cost, Outlook, Probe, Prober
+from acceptance.checks.probing import Cost, Inputs, Probe, Prober
 from acceptance.corpus.documents import Document
 from acceptance.corpus.graders import grade
-from acceptance.corpus.prompts import DEFAULT_SYSTEM_PROMPT, question_messages
+from acceptance.corpus.prompts import DEFAULT_SYSTEM_PROMPT, question_turns
 from acceptance.corpus.questions import Question
+from acceptance.endpoint.conversation import Conversation
 from acceptance.endpoint.reply import Reply
 from acceptance.errors import SetupError, Stopped
 from acceptance.evidence import Exchange
+
+AnyInputs = TypeVar("AnyInputs", bound=Inputs)
 
 _FRAME_TOKENS = 20  # the salt, and the tags around the document
 _CACHE_BLOCK = 64
@@ -24,14 +30,18 @@ _SIMULATED_OUTPUT = {"low": 45, "high": 70, None: 120}
 _REAL_OUTPUT = {"none": 60, "minimal": 100, "low": 300, "medium": 600, "high": 1000, None: 1500}
 
 
-def chosen(outlook: Outlook) -> list[tuple[Document, list[Question]]]:
+def _terms(contract: Contract) -> AnswersTerms:
+    return contract.table(AnswersTerms) or AnswersTerms()
+
+
+def chosen(inputs: Inputs) -> list[tuple[Document, list[Question]]]:
     """Each document with the questions to ask of it. A sample starts where a question takes the least reading."""
     groups: defaultdict[str, list[Question]] = defaultdict(list)
-    for question in outlook.corpus.questions:
+    for question in inputs.corpus.questions:
         groups[question.document].append(question)
-    readings = [(document, groups[document.name]) for document in outlook.corpus.documents if document.name in groups]
-    room = outlook.contract.answers.sample if outlook.contract.answers else None
-    if room is None or room >= len(outlook.corpus.questions):
+    readings = [(document, groups[document.name]) for document in inputs.corpus.documents if document.name in groups]
+    room = _terms(inputs.contract).sample
+    if room is None or room >= len(inputs.corpus.questions):
         return readings
     sample = []
     for document, questions in sorted(readings, key=lambda pair: (len(pair[0].text) / len(pair[1]), pair[0].name)):
@@ -41,10 +51,10 @@ def chosen(outlook: Outlook) -> list[tuple[Document, list[Question]]]:
     return sample
 
 
-def for_the_judge(outlook: Outlook) -> list[Question]:
+def for_the_judge(inputs: Inputs) -> list[Question]:
     """Cost alone needs no grades."""
-    asked = (question for _, questions in chosen(outlook) for question in questions)
-    return [question for question in asked if question.match == "judge"] if outlook.contract.answers else []
+    asked = (question for _, questions in chosen(inputs) for question in questions)
+    return [question for question in asked if question.match == "judge"] if inputs.contract.table(AnswersTerms) else []
 
 
 class _Asker:
@@ -68,17 +78,17 @@ class _Asker:
                     others.create_task(self._ask(document, question, affinity, first.usage.prompt))
 
     async def _ask(self, document: Document, question: Question, affinity: str, counted: int | None) -> Exchange:
-        prober, terms = self._prober, self._prober.contract.answers
+        prober = self._prober
         async with self._requests:
             if self._stop:
                 raise self._stop
+            turns = question_turns(document, question.text, prober.corpus.system_prompt, self._salt)
             try:
                 asked = await prober.ask(
                     QUESTIONS,
-                    question_messages(document, question.text, prober.corpus.system_prompt, self._salt),
+                    Conversation(turns, effort=_terms(prober.contract).reasoning_effort, affinity=affinity),
                     partial(_graded, question),
-                    effort=terms.reasoning_effort if terms else None,
-                    affinity=affinity,
+                    cheapest_effort=False,
                     input_tokens=counted + len(question.text.encode()) if counted else None,
                 )
             except Stopped as stop:
@@ -102,7 +112,9 @@ async def ask_questions(prober: Prober) -> None:
         Reading(document=d.name, tokens=prober.tokenizer.count(d.text), questions=tuple(q.id for q in questions))
         for d, questions in readings
     )
-    prober.note(Syllabus(readings=tuple(listed), written=len(prober.corpus.questions), exact=prober.tokenizer.exact))
+    prober.note(
+        QuestionList(readings=tuple(listed), written=len(prober.corpus.questions), exact=prober.tokenizer.exact)
+    )
     sheet = AnswerSheet(prober.journal, prober.endpoint.access.redact)
     asker = _Asker(prober, sheet)
     try:
@@ -110,7 +122,7 @@ async def ask_questions(prober: Prober) -> None:
             for document, questions in readings:
                 tasks.create_task(asker.read(document, questions))
         if for_the_judge(prober):
-            prober.note(Judged(grades=await examiner.grade_all(prober, sheet)))
+            prober.note(Judged(grades=await grade_all(prober, sheet)))
     except* Stopped as stops:
         raise _first_of(stops) from None
     finally:
@@ -123,23 +135,22 @@ def _first_of(error: BaseException) -> BaseException:
 
 async def _prepare(prober: Prober) -> None:
     if for_the_judge(prober):
-        await examiner.try_out(prober)
+        await try_out(prober)
 
 
-def _estimate(outlook: Outlook) -> Cost:
-    contract, count = outlook.contract, outlook.tokenizer.count
-    if (rubrics := for_the_judge(outlook)) and contract.answers and not contract.answers.judge:
+def _estimate(inputs: Inputs) -> Cost:
+    contract, count = inputs.contract, inputs.tokenizer.count
+    if (rubrics := for_the_judge(inputs)) and not _terms(contract).judge:
         raise SetupError(
             f"Row {rubrics[0].row} of {contract.questions} has the match `judge`, but the contract names no judge. "
             "Add [answers.judge] with base_url and model, or give the row another match."
         )
-    instructions = count(outlook.corpus.system_prompt or DEFAULT_SYSTEM_PROMPT)
-    frame = outlook.small(1, prompt=_FRAME_TOKENS + instructions).input_tokens
+    instructions = count(inputs.corpus.system_prompt or DEFAULT_SYSTEM_PROMPT)
+    frame = inputs.small(1, prompt=_FRAME_TOKENS + instructions).input_tokens
     outputs = _SIMULATED_OUTPUT if contract.provider.simulator else _REAL_OUTPUT
-    effort = contract.answers.reasoning_effort if contract.answers else None
-    output = min(contract.provider.max_output_tokens, outputs.get(effort, outputs[None]))
+    output = min(contract.provider.max_output_tokens, outputs.get(_terms(contract).reasoning_effort, outputs[None]))
     requests = prompts = cached = 0
-    for document, questions in chosen(outlook):
+    for document, questions in chosen(inputs):
         shared = frame + count(document.text)
         requests += len(questions)
         prompts += sum(shared + count(question.text) for question in questions)
@@ -148,7 +159,22 @@ def _estimate(outlook: Outlook) -> Cost:
 
 
 def _concurrency(contract: Contract) -> int:
-    return contract.cost.concurrency if contract.cost else 1
+    return (contract.table(CostTerms) or CostTerms()).concurrency
 
 
-QUESTIONS_PROBE = Probe(QUESTIONS, ask_questions, _estimate, prepare=_prepare)
+def _fewer(inputs: AnyInputs) -> AnyInputs:
+    """With the night's sample of questions. A night is judged, hashed and stored with the signed contract."""
+    contract = inputs.contract
+    terms, most = contract.table(AnswersTerms), contract.nightly.questions
+    answers = terms and terms.model_copy(update={"sample": min(most, terms.sample or most)})
+    return replace(inputs, contract=contract.model_copy(update={"answers": answers}))
+
+
+QUESTIONS_PROBE = Probe(
+    QUESTIONS,
+    ask_questions,
+    _estimate,
+    prepare=_prepare,
+    at_night=Probe(QUESTIONS, lambda p: ask_questions(_fewer(p)), lambda i: _estimate(_fewer(i)), prepare=_prepare),
+    sample=lambda inputs: [question.id for _, questions in chosen(_fewer(inputs)) for question in questions],
+)

@@ -1,10 +1,12 @@
+"""The tables of both topics that ask the buyer's questions, since one probe reads both."""
+
 from typing import Self
 
 from pydantic import Field, model_validator
 
 from acceptance.endpoint.budget import Budget
 from acceptance.endpoint.provider import Provider
-from acceptance.tables import Count, Share, Table, Text
+from acceptance.tables import Count, Positive, Share, Table, Text
 
 
 class JudgeEndpoint(Provider):
@@ -30,3 +32,10 @@ class AnswersTerms(Table):
     # Never dumped: a run's folder goes to the vendor, and names no other provider.
     judge: JudgeEndpoint | None = Field(default=None, exclude=True)
     """Grades the questions whose match is "judge"."""
+
+
+class CostTerms(Table):
+    max_usd_per_question: Positive = 0.25
+    """A cap on the mean, with each document's first, cold read included."""
+    concurrency: Count = 1
+    """How many questions are asked at once. With hourly billing, set it to the load that you will run."""

@@ -21,7 +21,7 @@ _AS_RIGHT = 0.15
 Speed = Literal["faster", "same", "unclear"]
 
 
-class Visit(Record):
+class CacheAnswer(Record):
     round: int
     score: float  # the share of the facts asked for that came back
 
@@ -103,7 +103,7 @@ class Hits:
         reporting = {exchange.stream for exchange in self.hitting}
         warm = [*self.hitting, *(exchange for exchange in self.of(*WARM) if exchange.stream not in reporting)]
         cold_scores, warm_scores = (
-            [e.read(Visit).score for e in group if not (excused and e.finish_reason == "length")]
+            [e.read(CacheAnswer).score for e in group if not (excused and e.finish_reason == "length")]
             for group in (self.fresh, [exchange for exchange in warm if stream in (None, exchange.stream)])
         )
         return cold_scores, warm_scores

@@ -1,8 +1,9 @@
 from statistics import fmean, median
 from typing import Any
 
-from acceptance.checks.cache.hits import FRESH, LARGEST_BLOCK, WARM, Hits, Visit, ttfts
-from acceptance.checks.cache.probe import CACHE, RETENTION
+from acceptance.checks.cache.hits import FRESH, LARGEST_BLOCK, WARM, CacheAnswer, Hits, ttfts
+from acceptance.checks.cache.probe import RETENTION, ROUNDS
+from acceptance.checks.cache.terms import CacheTerms
 from acceptance.checks.clause import unanswered
 from acceptance.checks.contract import Contract
 from acceptance.checks.probing import MODES
@@ -14,10 +15,10 @@ _MID_CHANGE_SHARE = 0.75  # half of that prompt is shared by characters, which i
 
 
 def judge_reported(evidence: Evidence, contract: Contract) -> Outcome:
-    hits = Hits(evidence, CACHE.name)
+    hits = Hits(evidence, ROUNDS.name)
     warm = hits.of(*WARM)
     if any(all(exchange.stream != stream for exchange in warm) for stream in MODES):
-        return unanswered(evidence.exchanges(CACHE.name, *WARM))
+        return unanswered(evidence.exchanges(ROUNDS.name, *WARM))
     figures = _figures(hits, contract)
     modes = {exchange.mode for exchange in hits.hitting}
     suggests = f" Timing suggests a cache: {_timing(hits)}." if hits.faster else ""
@@ -42,7 +43,7 @@ def judge_reported(evidence: Evidence, contract: Contract) -> Outcome:
 
 
 def judge_honest(evidence: Evidence, contract: Contract) -> Outcome:
-    hits = Hits(evidence, CACHE.name)
+    hits = Hits(evidence, ROUNDS.name)
     if false_hits := [exchange for exchange in hits.fresh if hits.hit(exchange)]:
         summary = f"A prompt that no one had sent before was said to hit {_claim(false_hits[0])}."
         return Outcome("fail", "hits on a fresh prompt", summary, false_hits, "false_hit")
@@ -54,7 +55,7 @@ def judge_honest(evidence: Evidence, contract: Contract) -> Outcome:
         return Outcome("inconclusive", "no hits", summary, hits.of(*WARM), "no_hits")
     cold, warm = ttfts(hits.fresh), ttfts(hits.warm)
     if not cold or not warm:
-        return unanswered(evidence.exchanges(CACHE.name, *FRESH, *WARM))
+        return unanswered(evidence.exchanges(ROUNDS.name, *FRESH, *WARM))
     measured = f"{median(warm):,.0f} ms warm, {median(cold):,.0f} ms cold"
     cited = [*hits.warm[:10], *hits.fresh]
     match hits.speed:
@@ -70,8 +71,8 @@ def judge_honest(evidence: Evidence, contract: Contract) -> Outcome:
 
 
 def judge_reuse(evidence: Evidence, contract: Contract) -> Outcome:
-    hits = Hits(evidence, CACHE.name)
-    asked, questions = evidence.exchanges(CACHE.name, "question"), hits.of("question")
+    hits = Hits(evidence, ROUNDS.name)
+    asked, questions = evidence.exchanges(ROUNDS.name, "question"), hits.of("question")
     if len(questions) < len(asked) / 2:
         return unanswered(asked)
     hint = "An affinity hint was sent." if contract.provider.affinity else "No affinity hint was sent."
@@ -99,19 +100,20 @@ def judge_reuse(evidence: Evidence, contract: Contract) -> Outcome:
 
 
 def judge_retention(evidence: Evidence, contract: Contract) -> Outcome:
-    assert contract.cache
     hits = Hits(evidence, RETENTION.name)
     after = evidence.exchanges(RETENTION.name, "after")
     if not all(exchange.ok for exchange in after):
         return unanswered(after)
-    if hits.ratio(after) < contract.cache.min_hit_ratio > hits.ratio(hits.of("question")):
+    if hits.ratio(after) < contract.terms(CacheTerms).min_hit_ratio > hits.ratio(hits.of("question")):
         summary = "The cache did not reach the ratio even before the pause; see cache.reuse."
         return Outcome("inconclusive", "no hits before", summary, hits.of("question"), "no_hits")
-    return _on_ratio(hits, contract, after, f"after {contract.cache.retention_s:g} s of silence", "expired", [])
+    return _on_ratio(
+        hits, contract, after, f"after {contract.terms(CacheTerms).retention_s:g} s of silence", "expired", []
+    )
 
 
 def judge_correct(evidence: Evidence, contract: Contract) -> Outcome:
-    hits = Hits(evidence, CACHE.name)
+    hits = Hits(evidence, ROUNDS.name)
     cold, warm = hits.scores()
     if not hits.hitting and not hits.faster:
         summary = "No caching was seen, so no answer was warm; see cache.reported."
@@ -120,7 +122,7 @@ def judge_correct(evidence: Evidence, contract: Contract) -> Outcome:
         return unanswered([*hits.fresh, *hits.warm])
     measured = f"{fmean(warm):.0%} warm, {fmean(cold):.0%} cold"
     seen = f"{len(warm)} warm answers were {fmean(warm):.0%} right, and {len(cold)} cold ones {fmean(cold):.0%}."
-    cited = sorted(hits.warm, key=lambda exchange: exchange.read(Visit).score)
+    cited = sorted(hits.warm, key=lambda exchange: exchange.read(CacheAnswer).score)
     figures = {"warm": fmean(warm), "cold": fmean(cold)}
     match hits.rightness:
         case "same":
@@ -137,9 +139,8 @@ def judge_correct(evidence: Evidence, contract: Contract) -> Outcome:
 def _on_ratio(
     hits: Hits, contract: Contract, asked: list[Exchange], when: str, cause: str, notes: list[str]
 ) -> Outcome:
-    assert contract.cache
     ratio = hits.ratio(asked)
-    kept = ratio >= contract.cache.min_hit_ratio
+    kept = ratio >= contract.terms(CacheTerms).min_hit_ratio
     return Outcome(
         "pass" if kept else "fail",
         f"{ratio:.1%}",
@@ -179,7 +180,7 @@ def _hits_begin(hits: Hits) -> int | None:
     """From which request on a document most rounds hit, counting the cold one as the first."""
     rounds: dict[int, list[Exchange]] = {}
     for exchange in hits.of("prime", "question"):
-        rounds.setdefault(exchange.read(Visit).round, []).append(exchange)
+        rounds.setdefault(exchange.read(CacheAnswer).round, []).append(exchange)
     firsts = [next((n for n, e in enumerate(asked, 2) if hits.hit(e)), None) for asked in rounds.values()]
     begun = sorted(first for first in firsts if first)
     return begun[len(firsts) // 2] if len(begun) > len(firsts) // 2 else None

@@ -6,11 +6,12 @@ from acceptance.checks.context.judge import judge_served
 from acceptance.checks.context.probe import WINDOW, Promise, verified_window
 from acceptance.checks.context.reader import Reader
 from acceptance.checks.context.sizing import count_text
+from acceptance.checks.context.terms import likely_window
 from acceptance.checks.contract import Contract
-from acceptance.checks.probing import Cost, Outlook, Probe, Prober
-from acceptance.corpus.prompts import question_messages
+from acceptance.checks.probing import Cost, Inputs, Probe, Prober
+from acceptance.corpus.prompts import question_turns
 from acceptance.errors import Stopped
-from acceptance.evidence import Evidence, Record
+from acceptance.evidence import Evidence, Note, Record
 from acceptance.findings import Outcome
 
 _SLICES = 64
@@ -23,7 +24,9 @@ class Size(Record):
     basis: Literal["at_most", "tokenizer", "sampled", "counted"]
 
 
-class Sizes(Record):
+class Sizes(Note):
+    stored_as = "Sizes"
+
     room: int
     sizes: tuple[Size, ...]
 
@@ -32,12 +35,12 @@ def _room(contract: Contract, window: int) -> int:
     return min(contract.provider.max_output_tokens, window // 4)
 
 
-def _prompts(outlook: Outlook) -> dict[str, str]:
-    corpus, prompts = outlook.corpus, {}
+def _prompts(inputs: Inputs) -> dict[str, str]:
+    corpus, prompts = inputs.corpus, {}
     for document in corpus.documents:
         question = max((q.text for q in corpus.questions if q.document == document.name), key=len, default="")
-        messages = question_messages(document, question, corpus.system_prompt)
-        prompts[document.name] = "\n\n".join(message["content"] for message in messages)
+        turns = question_turns(document, question, corpus.system_prompt)
+        prompts[document.name] = "\n\n".join(turn.text for turn in turns)
     return prompts
 
 
@@ -72,11 +75,11 @@ async def _measure(prober: Prober) -> None:
     prober.note(Sizes(room=room, sizes=tuple([await size_of(*prompt) for prompt in _prompts(prober).items()])))
 
 
-def _estimate(outlook: Outlook) -> Cost:
-    window, costs = outlook.likely_window, [outlook.small(1, prompt=20, answer=0)]
-    for text in [] if outlook.tokenizer.exact else _prompts(outlook).values():
-        if len(text) > window - _room(outlook.contract, window):
-            tokens = outlook.tokenizer.count(text)
+def _estimate(inputs: Inputs) -> Cost:
+    window, costs = likely_window(inputs.contract), [inputs.small(1, prompt=20, answer=0)]
+    for text in [] if inputs.tokenizer.exact else _prompts(inputs).values():
+        if len(text) > window - _room(inputs.contract, window):
+            tokens = inputs.tokenizer.count(text)
             costs.append(Cost(1, window // 20 + (tokens if _NEAR[0] <= tokens / window <= _NEAR[1] else 0)))
     return Cost.total(costs)
 

@@ -6,6 +6,7 @@ from acceptance.checks.context.probe import FILLED, SESSIONS, WINDOW, Promise, b
 from acceptance.checks.context.reader import sizing_in, trials
 from acceptance.checks.context.reading import Reading, Trial
 from acceptance.checks.context.sizing import SIZING
+from acceptance.checks.context.terms import ContextTerms
 from acceptance.checks.contract import Contract
 from acceptance.checks.probing import discovered
 from acceptance.evidence import Evidence
@@ -29,8 +30,8 @@ def _promised(evidence: Evidence) -> int:
 def judge_served(evidence: Evidence, contract: Contract) -> Outcome:
     promised, verified = _promised(evidence), verified_window(evidence)
     everything, full = trials(evidence, WINDOW.name), trials(evidence, WINDOW.name, "full")
-    gauges, shorter = trials(evidence, WINDOW.name, "gauge"), trials(evidence, WINDOW.name, "limit", "shorter")
-    low, high = bracket(gauges)
+    tries, shorter = trials(evidence, WINDOW.name, "gauge"), trials(evidence, WINDOW.name, "limit", "shorter")
+    low, high = bracket(tries)
     low = credible(evidence, low)
     advertised = discovered(evidence).advertised_window
     accepted = max((trial.prompt for trial in everything if trial.exchange.ok), default=0)
@@ -44,39 +45,40 @@ def judge_served(evidence: Evidence, contract: Contract) -> Outcome:
     listed = f"advertises {advertised:,} tokens" if advertised else "advertises no window"
     notes = [f"The host {listed}; the largest prompt accepted had {accepted:,}, and {verified:,} are verified."]
 
-    cut = [trial for trial in everything if trial.fate == "truncated" and trial.window <= FILLED * promised]
+    cut = [trial for trial in everything if trial.ending == "truncated" and trial.window <= FILLED * promised]
     if verified >= FILLED * promised and not cut:
-        best = max((trial for trial in full if trial.fate == "whole"), key=lambda trial: trial.window)
-        if any(trial.fate == "truncated" and not trial.undercounted for trial in trials(evidence, "overflow")):
+        best = max((trial for trial in full if trial.ending == "whole"), key=lambda trial: trial.window)
+        if any(trial.ending == "truncated" and not trial.undercounted for trial in trials(evidence, "overflow")):
             notes.append("This host hides cuts from its counts, so one too small to take several facts would not show.")
-        if not best.witness:
+        if not best.can_copy:
             notes.append("The model copies too poorly for planted facts to confirm it, so this rests on the counts.")
         summary = (
             f"A prompt of {best.prompt:,} tokens arrived whole, with {best.exchange.output_limit:,} left to answer."
         )
         return Outcome("pass", f"{verified:,} tokens", summary, [best.exchange], notes=notes, figures=figures)
 
-    failures = [trial for trial in [*full, *gauges, *shorter] if trial.fate not in _UNSETTLED]
+    failures = [trial for trial in [*full, *tries, *shorter] if trial.ending not in _UNSETTLED]
     if not failures:
         last = full[-1]
-        summary = f"{last.story} {_UNSETTLED[last.fate]}"
-        cause = "output_budget" if last.fate == "output_budget" else None
+        summary = f"{last.description} {_UNSETTLED[last.ending]}"
+        cause = "output_budget" if last.ending == "output_budget" else None
         return Outcome("inconclusive", "not shown", summary, [last.exchange], cause, notes, figures)
-    first = next((trial for trial in failures if trial.fate == "truncated" and trial.lost), failures[0])
-    if first.fate == "server_error" and len(failures) == 1 and low >= FILLED * promised:
-        summary = f"{first.story} A second of that size was accepted, so it may have been a stray error; run again."
+    first = next((trial for trial in failures if trial.ending == "truncated" and trial.lost), failures[0])
+    if first.ending == "server_error" and len(failures) == 1 and low >= FILLED * promised:
+        summary = (
+            f"{first.description} A second of that size was accepted, so it may have been a stray error; run again."
+        )
         return Outcome("inconclusive", "1 of 2 failed", summary, [first.exchange], first.cause, notes, figures)
-    summary, measured = first.story, first.cause.replace("_", " ")
+    summary, measured = first.description, first.cause.replace("_", " ")
     if low and high:
-        where = "The cap is met" if first.fate == "size_cap" else "The real limit lies"
+        where = "The cap is met" if first.ending == "size_cap" else "The real limit lies"
         summary += f" {where} between {low:,} and {high:,} tokens."
-        measured = f"{measured}; limit near {low:,}" if first.fate != "refused" else f"limit near {low:,}"
+        measured = f"{measured}; limit near {low:,}" if first.ending != "refused" else f"limit near {low:,}"
     return Outcome("fail", measured, summary, [trial.exchange for trial in failures], first.cause, notes, figures)
 
 
 def judge_recall(evidence: Evidence, contract: Contract) -> Outcome:
-    assert contract.context
-    control, needed = sizing_in(evidence).control, contract.context.min_recall
+    control, needed = sizing_in(evidence).control, contract.terms(ContextTerms).min_recall
     if not sizing_in(evidence).together:
         summary = "The model gives one fact at a time, so recall over many cannot be measured in one prompt."
         return Outcome(
@@ -84,7 +86,7 @@ def judge_recall(evidence: Evidence, contract: Contract) -> Outcome:
         )
     # Only the first asking counts: a second serves to tell a cut from forgetting.
     asked = [replace(t, exchanges=t.exchanges[:1]) for t in trials(evidence, WINDOW.name) if t.reading.found]
-    answered = [trial for trial in asked if trial.exchange.ok and trial.fate != "output_budget"]
+    answered = [trial for trial in asked if trial.exchange.ok and trial.ending != "output_budget"]
     short = evidence.exchanges(SIZING.name, "control")[-1]
     figures: dict[str, Any] = {
         "control": control,
@@ -115,8 +117,8 @@ def judge_recall(evidence: Evidence, contract: Contract) -> Outcome:
         return Outcome("fail", measured, f"{seen} The prompt was cut.", cited, served.cause, figures=figures)
     worse = p_lower_rate(hits, len(found), round(control * len(found)), len(found)) <= 0.01
     as_bad = control < needed or _blank_band(short.read(Reading).found)
-    if (as_bad and not worse) or not trial.witness:
-        advice = " Lower context.min_recall to suit it." if trial.witness and control < needed else ""
+    if (as_bad and not worse) or not trial.can_copy:
+        advice = " Lower context.min_recall to suit it." if trial.can_copy and control < needed else ""
         summary = f"{seen} The model errs too often on short prompts for the host to be blamed.{advice}"
         return Outcome("inconclusive", measured, summary, cited, "weak_model", figures=figures)
     summary = seen + (f" None came back from {blank} of the depth." if blank else "")
@@ -142,12 +144,12 @@ def judge_sessions(evidence: Evidence, contract: Contract) -> Outcome:
         summary = f"{len(bled)} replies held facts that were planted only in another of the {count} sessions."
         return Outcome("fail", "sessions mixed", summary, bled, "session_bleed", figures=figures)
     if bad := sorted(
-        (trial for trial in sessions if trial.fate != "whole"), key=lambda trial: trial.fate in _UNSETTLED
+        (trial for trial in sessions if trial.ending != "whole"), key=lambda trial: trial.ending in _UNSETTLED
     ):
         return Outcome(
-            "inconclusive" if bad[0].fate in _UNSETTLED else "fail",
+            "inconclusive" if bad[0].ending in _UNSETTLED else "fail",
             f"{count - len(bad)} of {count} served",
-            f"{len(bad)} of {count} sessions were not served whole. {bad[0].story}",
+            f"{len(bad)} of {count} sessions were not served whole. {bad[0].description}",
             [trial.exchange for trial in bad],
             bad[0].cause,
             figures=figures,

@@ -4,28 +4,31 @@ import asyncio
 import math
 from contextlib import suppress
 
-from acceptance.checks.context.reader import GAUGE_ROOM, Reader, trials
+from acceptance.checks.context.reader import SIZE_TRY_ROOM, Reader, trials
 from acceptance.checks.context.reading import Trial
 from acceptance.checks.context.sizing import reading_cost, window_to_test
-from acceptance.checks.probing import Cost, Outlook, Probe, Prober, discovered
+from acceptance.checks.context.terms import ContextTerms, likely_window
+from acceptance.checks.probing import Cost, Inputs, Probe, Prober, discovered
 from acceptance.errors import Stopped
-from acceptance.evidence import Evidence, Record
+from acceptance.evidence import Evidence, Note
 
 FILLED = 0.99  # of the window, at least
 _AIM = 0.995
 _UNUSED = 0.035
 _SHORTER = (32, 8)  # recall is also recorded at these fractions of the window
-_MOST_GAUGES = 20
+_MOST_SIZE_TRIES = 20
 
 
-class Promise(Record):
+class Promise(Note):
+    stored_as = "Promise"
+
     window: int
 
 
 def verified_window(evidence: Evidence) -> int:
     """The largest prompt plus room that arrived whole, and that no refusal contradicts. 0 if there is none."""
     whole = [
-        trial.window for trial in trials(evidence, WINDOW.name, "shorter", "full", "limit") if trial.fate == "whole"
+        trial.window for trial in trials(evidence, WINDOW.name, "shorter", "full", "limit") if trial.ending == "whole"
     ]
     low, high = bracket(trials(evidence, WINDOW.name, "gauge"))
     best = max(whole, default=0)
@@ -35,14 +38,16 @@ def verified_window(evidence: Evidence) -> int:
 def credible(evidence: Evidence, window: int) -> int:
     """Some hosts never hold the output limit against their window, so only a prompt can outdo the advertised."""
     advertised = discovered(evidence).advertised_window or window
-    prompts = (trial.prompt for trial in trials(evidence, WINDOW.name) if trial.fate == "whole")
+    prompts = (trial.prompt for trial in trials(evidence, WINDOW.name) if trial.ending == "whole")
     return window if max(prompts, default=0) > advertised else min(window, advertised)
 
 
-def bracket(gauges: list[Trial]) -> tuple[int, int | None]:
+def bracket(tries: list[Trial]) -> tuple[int, int | None]:
     """The largest size that was taken and the smallest that was not."""
-    high = min((gauge.window for gauge in gauges if gauge.fate not in ("whole", "doubtful")), default=None)
-    taken = (gauge.used if gauge.squeezed else gauge.window for gauge in gauges if gauge.fate in ("whole", "doubtful"))
+    high = min((tried.window for tried in tries if tried.ending not in ("whole", "doubtful")), default=None)
+    taken = (
+        tried.used if tried.cut_off_early else tried.window for tried in tries if tried.ending in ("whole", "doubtful")
+    )
     return max(taken, default=0), high
 
 
@@ -58,12 +63,12 @@ async def _fill_window(prober: Prober) -> None:
     # A host that quietly lowers the output limit accepts more than its window, by as much as the room left unused.
     unused = trial.exchange.output_limit - trial.exchange.charged.output_tokens
     overstated = (prober.advertised_window or window) < FILLED * window
-    if trial.fate in ("whole", "output_budget") and (overstated or trial.squeezed or unused > _UNUSED * window):
-        trial = await reader.gauge(int(_AIM * window))
+    if trial.ending in ("whole", "output_budget") and (overstated or trial.cut_off_early or unused > _UNUSED * window):
+        trial = await reader.try_size(int(_AIM * window))
     with suppress(Stopped):  # from here on the clause is decided, and a search only adds detail
-        if trial.fate in ("server_error", "empty_reply") or trial.undercounted:
-            trial = await reader.gauge(trial.window)  # a stray error marks no limit
-        if trial.fate in ("refused", "size_cap", "server_error", "empty_reply") or trial.undercounted:
+        if trial.ending in ("server_error", "empty_reply") or trial.undercounted:
+            trial = await reader.try_size(trial.window)  # a stray error marks no limit
+        if trial.ending in ("refused", "size_cap", "server_error", "empty_reply") or trial.undercounted:
             await _find_limit(reader, window, trial)
 
 
@@ -72,9 +77,9 @@ async def _fill(reader: Reader, step: str, window: int) -> Trial:
     most_room = min(reader.sizing.most_output, window // 3)
     for _ in range(3):
         trial = await reader.read(step, reader.prompt(int(_AIM * window) - room + correction), room)
-        if trial.fate == "output_budget" and room < most_room and not trial.squeezed:
+        if trial.ending == "output_budget" and room < most_room and not trial.cut_off_early:
             room = most_room
-        elif trial.fate == "whole" and trial.window < FILLED * window:
+        elif trial.ending == "whole" and trial.window < FILLED * window:
             correction += int(_AIM * window) - trial.window
         else:
             break
@@ -84,20 +89,20 @@ async def _fill(reader: Reader, step: str, window: int) -> Trial:
 async def _find_limit(reader: Reader, window: int, failed: Trial) -> None:
     """Brackets the real limit to 1%, then verifies a prompt just under it. Figures in errors only choose the tries."""
     shorter = trials(reader.prober.evidence, WINDOW.name, "shorter")
-    low = max([reader.sizing.frame_tokens, *(trial.prompt for trial in shorter if trial.fate == "whole")])
+    low = max([reader.sizing.frame_tokens, *(trial.prompt for trial in shorter if trial.ending == "whole")])
     high = failed.window
     # Taken once, and not near the size that failed, since an error often repeats the size that was sent.
     hints = {hint for hint in reader.hints if hint < 0.98 * failed.prompt}
     hints |= {reader.prober.advertised_window or 0, failed.exchange.usage.prompt or 0}
-    near = {size for hint in hints for size in (int(0.997 * hint), int(1.003 * hint) + GAUGE_ROOM)}
-    for _ in range(_MOST_GAUGES):
+    near = {size for hint in hints for size in (int(0.997 * hint), int(1.003 * hint) + SIZE_TRY_ROOM)}
+    for _ in range(_MOST_SIZE_TRIES):
         if high <= 1.009 * low:
             break
         size = min((size for size in near if low < size < high), default=int(math.sqrt(low * high)))
-        gauge = await reader.gauge(size)
-        if gauge.fate in ("timeout", "cut_off"):
+        tried = await reader.try_size(size)
+        if tried.ending in ("timeout", "cut_off"):
             return
-        low, high = (size, high) if gauge.fate in ("whole", "doubtful") else (low, size)
+        low, high = (size, high) if tried.ending in ("whole", "doubtful") else (low, size)
     limit = min(window, bracket(trials(reader.prober.evidence, WINDOW.name, "gauge"))[0])
     if limit > 2 * reader.sizing.frame_tokens:
         await _fill(reader, "full" if limit >= FILLED * window else "limit", limit)
@@ -107,15 +112,14 @@ def _shorter_windows(window: int, frame_tokens: int) -> list[int]:
     return [window // fraction for fraction in _SHORTER if window // fraction >= 3 * frame_tokens]
 
 
-def _window_cost(outlook: Outlook) -> Cost:
-    window = outlook.likely_window
-    sizes = [*_shorter_windows(window, reading_cost(outlook, 0).input_tokens), window]
-    return Cost.total(reading_cost(outlook, size) for size in sizes)
+def _window_cost(inputs: Inputs) -> Cost:
+    window = likely_window(inputs.contract)
+    sizes = [*_shorter_windows(window, reading_cost(inputs, 0).input_tokens), window]
+    return Cost.total(reading_cost(inputs, size) for size in sizes)
 
 
 async def _hold_sessions(prober: Prober) -> None:
-    reader, terms = Reader.of(prober), prober.contract.context
-    assert terms
+    reader, terms = Reader.of(prober), prober.contract.terms(ContextTerms)
     assert terms.sessions
     verified = verified_window(prober.evidence)
     window = terms.session_tokens or window_to_test(prober) or 0
@@ -134,10 +138,9 @@ async def _hold_sessions(prober: Prober) -> None:
             raise result
 
 
-def _sessions_cost(outlook: Outlook) -> Cost:
-    terms = outlook.contract.context
-    assert terms
-    count, one = terms.sessions or 0, reading_cost(outlook, terms.session_tokens or outlook.likely_window)
+def _sessions_cost(inputs: Inputs) -> Cost:
+    terms = inputs.contract.terms(ContextTerms)
+    count, one = terms.sessions or 0, reading_cost(inputs, terms.session_tokens or likely_window(inputs.contract))
     return Cost(count, count * one.input_tokens, count * one.output_tokens, concurrency=count)
 
 

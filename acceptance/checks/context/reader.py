@@ -2,24 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import count
 from typing import Any
 
-from acceptance.checks.context.reading import Reading, Trial, starved
+from acceptance.checks.context.copying import COPYING, copy_score_in, measure_copying
+from acceptance.checks.context.reading import Reading, Trial
 from acceptance.checks.context.sizing import SIZING, WEAK_RECALL, Sizing, found_in
-from acceptance.checks.context.witness import SKILL, measure_skill, skill_in
-from acceptance.checks.probing import PREFLIGHT, Prober, user
+from acceptance.checks.probing import PREFLIGHT, Prober
 from acceptance.corpus.planted import Fact, facts_about, plant, question_on
+from acceptance.endpoint.conversation import Assistant, Conversation, Turn, User
 from acceptance.endpoint.endpoint import HEALTH, Observer
 from acceptance.endpoint.refusals import numbers_in
 from acceptance.endpoint.reply import Reply
-from acceptance.endpoint.request import Message
 from acceptance.errors import Stopped
 from acceptance.evidence import Evidence
 
-GAUGE_ROOM = 16
+SIZE_TRY_ROOM = 16
 _TURNS = 12
 _MOST_ROUNDS = 6
 
@@ -32,15 +32,14 @@ class LongPrompt:
     facts: list[Fact]
     passages: list[str]  # with the facts planted
 
-    def messages(self, asked: Sequence[Fact], chat: bool = False, question_first: bool = False) -> list[Message]:
+    def turns(self, asked: Sequence[Fact], chat: bool = False, question_first: bool = False) -> list[Turn]:
         question = question_on(asked)
         paragraphs = [self.salt, *([question] if question_first else []), *self.passages]
         if not chat:
-            return [user("\n\n".join(paragraphs if question_first else [*paragraphs, question]))]
+            return [User("\n\n".join(paragraphs if question_first else [*paragraphs, question]))]
         step = -(-len(paragraphs) // _TURNS)
-        turns = (user("\n\n".join(paragraphs[start : start + step])) for start in range(0, len(paragraphs), step))
-        noted = {"role": "assistant", "content": "Noted."}
-        return [*(message for turn in turns for message in (turn, noted)), user(question)]
+        parts = (User("\n\n".join(paragraphs[start : start + step])) for start in range(0, len(paragraphs), step))
+        return [*(turn for part in parts for turn in (part, Assistant.saying("Noted."))), User(question)]
 
 
 @dataclass(repr=False)
@@ -67,7 +66,7 @@ class Reader:
         return LongPrompt(next(self._serials), tokens, prober.salt(), facts, plant(filler, facts))
 
     async def read(
-        self, step: str, prompt: LongPrompt, room: int, chat: bool = False, others: Sequence[Fact] = (), **options: Any
+        self, step: str, prompt: LongPrompt, room: int, chat: bool = False, others: Sequence[Fact] = (), **controls: Any
     ) -> Trial:
         """Asks for the facts. While the misses could be a cut, asks again for those alone: a cut never mends."""
         reading = Reading(prompt=prompt.serial, planned=prompt.tokens, found="0" * len(prompt.facts), asks=0, chat=chat)
@@ -85,15 +84,17 @@ class Reader:
             missing = [fact for fact, bit in zip(prompt.facts, reading.found, strict=True) if bit == "0"]
             batches = [missing] if self.sizing.together else [[fact] for fact in missing]
             for batch in batches:
-                messages = prompt.messages(batch, chat, question_first)
+                turns = prompt.turns(batch, chat, question_first)
                 observer = partial(observe, batch is batches[-1])
-                trial = await self._send(step, prompt, messages, room, observer, chat, **options)
+                trial = await self._send(step, prompt, turns, room, observer, chat, **controls)
                 if not trial.exchanges[-1].ok or not trial.exchange.ok:
                     return trial
-            if trial.fate in ("doubtful", "truncated", "output_budget") and not starved(trial.exchange):
-                await measure_skill(self.prober, room)
+            if trial.ending in ("doubtful", "truncated", "output_budget") and not trial.exchange.reasoning_used_limit:
+                await measure_copying(self.prober, room)
                 trial = self._trial(prompt)
-            if not trial.witness or not (trial.fate == "doubtful" or (trial.fate == "truncated" and not trial.lost)):
+            if not trial.can_copy or not (
+                trial.ending == "doubtful" or (trial.ending == "truncated" and not trial.lost)
+            ):
                 break
             if "1" not in reading.found and not question_first:
                 question_first, reading = True, reading.model_copy(update={"asks": 0})  # the end may be gone
@@ -101,35 +102,37 @@ class Reader:
                 break
         return trial
 
-    async def gauge(self, window: int) -> Trial:
+    async def try_size(self, window: int) -> Trial:
         """Only asks whether this size is accepted, with next to no output room to blur the limit."""
-        prompt = self.prompt(window - GAUGE_ROOM)
+        prompt = self.prompt(window - SIZE_TRY_ROOM)
         reading = Reading(prompt=prompt.serial, planned=prompt.tokens)
         asked = prompt.facts if self.sizing.together else prompt.facts[:1]
-        return await self._send("gauge", prompt, prompt.messages(asked), GAUGE_ROOM, lambda _: reading)
+        return await self._send("gauge", prompt, prompt.turns(asked), SIZE_TRY_ROOM, lambda _: reading)
 
     async def _send(
         self,
         step: str,
         prompt: LongPrompt,
-        messages: list[Message],
+        turns: list[Turn],
         room: int,
         observe: Observer,
         chat: bool = False,
-        **options: Any,
+        **controls: Any,
     ) -> Trial:
         # A stream survives a long prefill better, but only if it comes with a count.
         counted = any(e.stream and e.usage.prompt for e in self.prober.evidence.exchanges(PREFLIGHT))
-        options = {"stream": counted, "output_tokens": room, "errors_count": True} | options
-        asked = await self.prober.ask(step, messages, observe, input_tokens=prompt.tokens, **options)
+        conversation = replace(Conversation(turns, counted, room), **controls)
+        ask = partial(self.prober.ask, step, errors_count=True)
+        asked = await ask(conversation, observe, input_tokens=prompt.tokens)
         if asked.exchange.failure in ("overflow", "refused"):
             self.hints.update(numbers_in(asked.reply.error))
         if asked.exchange.failure in ("refused", "auth", "not_found"):
             # It gave no reason. If few tokens in as many bytes are served, the reason was the tokens.
             short, padded = self.prompt(0), Reading(prompt=prompt.serial, planned=0, padded=True)
-            options |= {"input_tokens": 2 * short.tokens, "output_tokens": GAUGE_ROOM}
-            messages = short.messages(short.facts[:1], chat)
-            await self.prober.ask(step, messages, lambda _: padded, pad_to=asked.exchange.request_bytes, **options)
+            conversation = replace(conversation, turns=short.turns(short.facts[:1], chat), output_tokens=SIZE_TRY_ROOM)
+            await ask(
+                conversation, lambda _: padded, input_tokens=2 * short.tokens, pad_to=asked.exchange.request_bytes
+            )
         return self._trial(prompt)
 
     def _trial(self, prompt: LongPrompt) -> Trial:
@@ -144,9 +147,9 @@ def sizing_in(evidence: Evidence) -> Sizing:
 
 
 def trials(evidence: Evidence, probe: str, *steps: str) -> list[Trial]:
-    control, skill, by_prompt = sizing_in(evidence).control, skill_in(evidence), defaultdict(list)
+    control, score, by_prompt = sizing_in(evidence).control, copy_score_in(evidence), defaultdict(list)
     for exchange in evidence.exchanges(probe, *steps):
-        if exchange.step not in (HEALTH, SKILL):
+        if exchange.step not in (HEALTH, COPYING):
             by_prompt[exchange.facts["prompt"]].append(exchange)
-    witness = control >= WEAK_RECALL and not (skill and skill.muddled)
-    return [Trial(tuple(exchanges), control, witness) for exchanges in by_prompt.values()]
+    can_copy = control >= WEAK_RECALL and not (score and score.muddled)
+    return [Trial(tuple(exchanges), control, can_copy) for exchanges in by_prompt.values()]

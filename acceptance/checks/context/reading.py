@@ -7,7 +7,7 @@ from typing import Literal
 from acceptance.checks.context.gaps import CERTAIN, SUSPICIOUS, Gap, longest_gap
 from acceptance.evidence import Exchange, Record
 
-Fate = Literal[
+Ending = Literal[
     "whole",
     "truncated",
     "refused",
@@ -43,7 +43,7 @@ class Reading(Record):
 class Trial:
     exchanges: tuple[Exchange, ...]  # the first, and any that followed it up
     control: float  # recall on the short control
-    witness: bool  # the model copies well enough for its misses to mean something
+    can_copy: bool  # the model copies well enough for its misses to mean something
 
     @property
     def exchange(self) -> Exchange:
@@ -57,7 +57,7 @@ class Trial:
     @property
     def gap(self) -> Gap | None:
         reading = self.reading
-        usable = self.witness and reading.asks and self.exchange.finish_reason != "length"
+        usable = self.can_copy and reading.asks and self.exchange.finish_reason != "length"
         return longest_gap(reading.found, reading.asks, self.control) if usable else None
 
     @property
@@ -80,13 +80,13 @@ class Trial:
         return self.prompt + self.exchange.charged.output_tokens
 
     @property
-    def squeezed(self) -> bool:
+    def cut_off_early(self) -> bool:
         """Cut off before its output limit, as when the window is smaller than prompt plus limit."""
         exchange = self.exchange
         return exchange.finish_reason == "length" and (exchange.usage.completion or 0) < exchange.output_limit - 2
 
     @property
-    def fate(self) -> Fate:
+    def ending(self) -> Ending:
         exchange, reading = self.exchange, self.reading
         match exchange.failure:
             case "overflow":
@@ -103,9 +103,13 @@ class Trial:
             return "empty_reply"
         if self.undercounted:
             return "truncated"
-        if "0" in reading.found and exchange.finish_reason == "length" and (self.witness or starved(exchange)):
+        if (
+            "0" in reading.found
+            and exchange.finish_reason == "length"
+            and (self.can_copy or exchange.reasoning_used_limit)
+        ):
             return "output_budget"
-        if not self.witness or not reading.found:
+        if not self.can_copy or not reading.found:
             return "whole" if exchange.usage.prompt else "doubtful"
         if (gap := self.gap) and gap.suspicious:
             return "truncated" if reading.asks > 1 and gap.chance <= CERTAIN else "doubtful"
@@ -119,17 +123,17 @@ class Trial:
 
     @property
     def cause(self) -> str:
-        if self.fate == "truncated":
+        if self.ending == "truncated":
             return self.lost.cause if self.lost else "truncated"
-        return {"refused": "limit_too_low", "cut_off": "timeout"}.get(self.fate, self.fate)
+        return {"refused": "limit_too_low", "cut_off": "timeout"}.get(self.ending, self.ending)
 
     @property
-    def story(self) -> str:
+    def description(self) -> str:
         """What became of the prompt, as a sentence."""
         exchange, reading = self.exchange, self.reading
         sent = f"A{' chat' if reading.chat else ' prompt'} of about {self.prompt:,} tokens ({exchange.mode})"
         silence = f"{(exchange.timing.silence_ms or 0) / 1000:,.3g} s of silence"
-        match self.fate:
+        match self.ending:
             case "truncated":
                 return f"{sent} was answered as if all were well, but {self._loss}."
             case "size_cap":
@@ -161,8 +165,3 @@ class Trial:
             )
         lied = " The usage figures do not show the cut" if counted and not self.undercounted else ""
         return " and ".join(signs) + (f".{lied}" if lied else "")
-
-
-def starved(exchange: Exchange) -> bool:
-    """Reasoning took most of the output limit."""
-    return exchange.finish_reason == "length" and exchange.reasoning_chars >= exchange.answer_chars

@@ -8,26 +8,29 @@ import random
 from collections.abc import Iterator, Sequence
 from itertools import cycle
 
-from acceptance.checks.context.reading import Reading, starved
-from acceptance.checks.context.witness import measure_skill
-from acceptance.checks.probing import Cost, Outlook, Probe, Prober, user
+from acceptance.checks.context.copying import measure_copying
+from acceptance.checks.context.reading import Reading
+from acceptance.checks.context.terms import likely_window, promised_window
+from acceptance.checks.probing import Cost, Inputs, Probe, Prober, asking
 from acceptance.corpus.corpus import Corpus
 from acceptance.corpus.filler import passages, take
 from acceptance.corpus.planted import Fact, facts_about, invent_names, plant, question_on
 from acceptance.endpoint.reply import Reply
 from acceptance.errors import Stopped
-from acceptance.evidence import Exchange, Record
+from acceptance.evidence import Exchange, Note
 
 UNKNOWN_WINDOW = 32_768  # where the search starts when nothing is promised or advertised
 TOKENS_PER_FACT = 14  # in the prompt, and again in the answer
-WEAK_RECALL = 0.5  # a model that does worse on the short control cannot bear witness
+WEAK_RECALL = 0.5  # a model that does worse on the short control shows nothing by its misses
 _FEWEST_FACTS = 3  # one each for the start, the middle and the end
 _FIRST_BLOCK_CHARS = 500
 _CHARS_PER_TOKEN = 4
 _PLACEHOLDER = "Say OK."
 
 
-class Sizing(Record):
+class Sizing(Note):
+    stored_as = "Sizing"
+
     seed: int  # of the blocks and the facts' names
     block_tokens: tuple[int, ...]
     facts: int
@@ -58,8 +61,7 @@ class Sizing(Record):
 
 
 def window_to_test(prober: Prober) -> int | None:
-    context = prober.contract.context
-    return (context and context.min_tokens) or prober.advertised_window
+    return promised_window(prober.contract) or prober.advertised_window
 
 
 def found_in(reply: Reply, facts: Sequence[Fact]) -> str:
@@ -84,8 +86,8 @@ async def _size(prober: Prober) -> None:
         most = written  # the host quietly lowers the output limit to this
         control, frame_tokens = await _control(prober, seed, fact_count(window, most), most)
     recall = control.read(Reading).recall
-    if recall < WEAK_RECALL and not (skill := await measure_skill(prober, limit)).muddled and skill.right >= 0.7:
-        recall, together = skill.right, False
+    if recall < WEAK_RECALL and not (score := await measure_copying(prober, limit)).muddled and score.right >= 0.7:
+        recall, together = score.right, False
         control, frame_tokens = await _control(prober, seed, _FEWEST_FACTS, limit, together)
     facts = len(control.read(Reading).found)
     prober.note(
@@ -105,16 +107,11 @@ async def _size(prober: Prober) -> None:
 async def _control(prober: Prober, seed: int, count: int, limit: int, together: bool = True) -> tuple[Exchange, int]:
     facts = facts_about(invent_names(count, random.Random(seed)), prober.random)
     text = "\n\n".join([prober.salt(), *plant([], facts), question_on(facts if together else facts[:1])])
-    asked = await prober.ask(
-        "control",
-        [user(text)],
-        lambda reply: Reading(planned=0, found=found_in(reply, facts)),
-        stream=False,
-        output_tokens=limit,
-    )
+    control = asking(text, stream=False, output_tokens=limit)
+    asked = await prober.ask("control", control, lambda reply: Reading(planned=0, found=found_in(reply, facts)))
     if asked.exchange.refused and count >= 2 * _FEWEST_FACTS:  # the window is far smaller than anyone said
         return await _control(prober, seed, count // 2, limit, together)
-    if asked.exchange.ok and starved(asked.exchange):
+    if asked.exchange.ok and asked.exchange.reasoning_used_limit:
         raise Stopped(
             "output_budget",
             f"Reasoning used up {limit:,} output tokens on a short control, so a long prompt would show nothing. "
@@ -125,7 +122,7 @@ async def _control(prober: Prober, seed: int, count: int, limit: int, together: 
 
 async def count_text(prober: Prober, text: str) -> Exchange:
     prompt = f"{prober.salt()}\n\n{text}\n\n{_PLACEHOLDER}" if text else f"{prober.salt()}\n\n{_PLACEHOLDER}"
-    return (await prober.ask("count", [user(prompt)], stream=False, output_tokens=16)).exchange
+    return (await prober.ask("count", asking(prompt, stream=False, output_tokens=16))).exchange
 
 
 async def _count_blocks(prober: Prober, seed: int, window: int) -> tuple[int, ...]:
@@ -181,16 +178,16 @@ def _blocks(corpus: Corpus, seed: int) -> Iterator[list[str]]:
         chars *= 2
 
 
-def reading_cost(outlook: Outlook, window: int) -> Cost:
+def reading_cost(inputs: Inputs, window: int) -> Cost:
     """Of one prompt that fills this window."""
-    answer = TOKENS_PER_FACT * fact_count(outlook.likely_window, outlook.contract.provider.max_output_tokens)
-    return Cost(1, max(window - 2 * answer, answer * 3 // 2), outlook.small(1, answer=answer).output_tokens)
+    answer = TOKENS_PER_FACT * fact_count(likely_window(inputs.contract), inputs.contract.provider.max_output_tokens)
+    return Cost(1, max(window - 2 * answer, answer * 3 // 2), inputs.small(1, answer=answer).output_tokens)
 
 
-def _estimate(outlook: Outlook) -> Cost:
-    sizes = list(_block_sizes(outlook.likely_window))
+def _estimate(inputs: Inputs) -> Cost:
+    sizes = list(_block_sizes(likely_window(inputs.contract)))
     counting = Cost(len(sizes) + 1, sum(sizes) // _CHARS_PER_TOKEN + 100 * len(sizes), 16 * len(sizes))
-    return Cost.total([counting, reading_cost(outlook, 0)])
+    return Cost.total([counting, reading_cost(inputs, 0)])
 
 
 SIZING = Probe("sizing", _size, _estimate, weekly=True)

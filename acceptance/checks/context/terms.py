@@ -2,6 +2,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
+from acceptance.checks.contract import Contract
 from acceptance.tables import Count, Share, Table
 
 
@@ -20,3 +21,14 @@ class ContextTerms(Table):
         if self.min_tokens and (self.session_tokens or 0) > self.min_tokens:
             raise ValueError("`session_tokens` is more than `min_tokens`; lower the one or raise the other")
         return self
+
+
+def promised_window(contract: Contract) -> int | None:
+    terms = contract.table(ContextTerms)
+    return terms.min_tokens if terms else None
+
+
+def likely_window(contract: Contract) -> int:
+    """For estimates, since what a host advertises is not known offline."""
+    simulator = contract.provider.simulator
+    return promised_window(contract) or (simulator.window if simulator else 131_072)

@@ -6,24 +6,25 @@ from typing import Any
 
 from acceptance.checks.answers.facts import Result, Results
 from acceptance.checks.answers.judge import why_unanswered
+from acceptance.checks.answers.terms import CostTerms
 from acceptance.checks.contract import Contract
 from acceptance.checks.cost.bills import PARTS, Bill, busy_seconds, by_time, by_tokens
 from acceptance.endpoint.provider import Prices
 from acceptance.evidence import Evidence, Exchange
 from acceptance.findings import Outcome
+from acceptance.words import dollars
 
 _MOST_UNANSWERED = 0.1  # past this share, the rest is no longer a measure of the buyer's questions
 _PART_WORDS = ("input", "cache reads", "cache writes", "reasoning", "answers")
 
 
 def per_question(evidence: Evidence, contract: Contract) -> Outcome:
-    assert contract.cost
-    prices, cap, results = contract.provider.prices, contract.cost.max_usd_per_question, Results(evidence)
+    prices, cap, results = contract.provider.prices, contract.terms(CostTerms).max_usd_per_question, Results(evidence)
     assert prices
     replies = {result.question: result.exchange for result in results.all if result.exchange and result.exchange.ok}
     notes = results.notes()
     if prices.per_hour and replies:
-        bills, throughput = _hourly(replies, prices.per_hour, contract.cost.concurrency)
+        bills, throughput = _hourly(replies, prices.per_hour, contract.terms(CostTerms).concurrency)
         notes.append(throughput)
     else:
         bills = dict(_metered(results, prices))
@@ -58,13 +59,6 @@ def per_question(evidence: Evidence, contract: Contract) -> Outcome:
     return Outcome("pass", measured, summary, cited, None, notes, figures)
 
 
-def dollars(usd: float) -> str:
-    """Cents, or three significant digits of a small amount."""
-    places = max(2, 2 - math.floor(math.log10(usd))) if usd > 0 else 2
-    whole, _, fraction = f"{usd:,.{places}f}".partition(".")
-    return f"${whole}.{fraction.rstrip('0'):0<2}"
-
-
 def _metered(results: Results, prices: Prices) -> Iterator[tuple[str, Bill]]:
     # Some hosts leave the count out of a miss, so only one that never gives it may be hiding hits.
     silent = all(result.exchange.usage.cached is None for result in results.all if result.exchange)
@@ -91,7 +85,6 @@ def _hourly(replies: dict[str, Exchange], per_hour: float, concurrency: int) -> 
 
 def _doubt(results: Results, bills: dict[str, Bill], contract: Contract) -> tuple[str, str] | None:
     """Why the measurements cannot show that the cap is kept, if they cannot: a cause and a sentence."""
-    assert contract.cost
     asked = len(results.all)
     if unbilled := sum(result.answered and result.question not in bills for result in results.all):
         return (
@@ -103,7 +96,7 @@ def _doubt(results: Results, bills: dict[str, Bill], contract: Contract) -> tupl
     most = sum(bill.usd + bill.may_add for bill in bills.values())
     unanswered = [result for result in results.all if not result.answered]
     retries = sum(_dearest_retry(result, results, contract) for result in unanswered)
-    cap = contract.cost.max_usd_per_question
+    cap = contract.terms(CostTerms).max_usd_per_question
     if unanswered and (len(unanswered) > _MOST_UNANSWERED * asked or (most + retries) / asked > cap):
         cause, why = why_unanswered(unanswered)
         return (

@@ -1,6 +1,6 @@
 from collections import Counter
 
-from acceptance.checks.clause import suites_own, unanswered
+from acceptance.checks.clause import built_in_exchanges, unanswered
 from acceptance.checks.contract import Contract
 from acceptance.checks.endpoint.probe import AUTH, IDENTITY
 from acceptance.checks.probing import discovered
@@ -10,7 +10,7 @@ from acceptance.findings import Outcome
 
 
 def judge_model(evidence: Evidence, contract: Contract) -> Outcome:
-    replies = [exchange for exchange in suites_own(evidence) if exchange.ok]
+    replies = [exchange for exchange in built_in_exchanges(evidence) if exchange.ok]
     if not replies:
         return unanswered(evidence.exchanges(IDENTITY.name))
     allowed = (contract.provider.model, *contract.provider.aliases)
@@ -38,7 +38,7 @@ def judge_auth(evidence: Evidence, contract: Contract) -> Outcome:
 def judge_pinned(evidence: Evidence, contract: Contract) -> Outcome:
     pinned, version = contract.provider.pinned, discovered(evidence).engine_version
     assert pinned
-    replies = [exchange for exchange in suites_own(evidence) if exchange.ok]
+    replies = [exchange for exchange in built_in_exchanges(evidence) if exchange.ok]
     if pinned.engine_version and version not in (None, pinned.engine_version):
         summary = f"The engine gives its version as {version}."
         return Outcome("fail", str(version), summary, replies[:1], "engine_changed")

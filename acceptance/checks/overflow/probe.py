@@ -13,9 +13,9 @@ from acceptance.checks.context.probe import WINDOW, bracket, verified_window
 from acceptance.checks.context.reader import Reader, trials
 from acceptance.checks.context.reading import Trial
 from acceptance.checks.context.sizing import UNKNOWN_WINDOW, reading_cost, window_to_test
-from acceptance.checks.probing import MODES, Cost, Outlook, Probe, Prober, user
+from acceptance.checks.context.terms import ContextTerms, likely_window
+from acceptance.checks.probing import MODES, Cost, Inputs, Probe, Prober, asking
 from acceptance.corpus.planted import Fact, invent_facts, short_question
-from acceptance.endpoint.dialects import REJECT_OVERFLOW
 from acceptance.endpoint.reply import Reply
 from acceptance.errors import Stopped
 from acceptance.evidence import Evidence, Record
@@ -38,11 +38,11 @@ class Answer(Record):
 
 def whole_window(evidence: Evidence) -> int:
     """The most that is known to arrive whole. Output room counts only where it is known to be there."""
-    past, sizes = trials(evidence, OVERFLOW.name, "past"), [verified_window(evidence)]
+    past, sizes = trials(evidence, PAST_LIMIT.name, "past"), [verified_window(evidence)]
     # A reply that the window itself cut short shows how much room there is.
-    room_until = max((trial.used for trial in past if trial.squeezed and not trial.undercounted), default=0)
+    room_until = max((trial.used for trial in past if trial.cut_off_early and not trial.undercounted), default=0)
     for trial in past:
-        if trial.fate == "whole":
+        if trial.ending == "whole":
             sizes.append(max(trial.used, min(trial.window, room_until)))
     return max(sizes)
 
@@ -53,31 +53,31 @@ async def _overflow(prober: Prober) -> None:
     limit = limit or max(window_to_test(prober) or 0, prober.advertised_window or 0) or UNKNOWN_WINDOW
     room = reader.room(limit)
 
-    async def send(tokens: float, chat: bool = False, stream: bool = True, step: str = "past", **fields: str) -> Trial:
-        ask = partial(reader.read, step, chat=chat, stream=stream, fields=fields)
+    async def send(tokens: float, chat: bool = False, stream: bool = True, cure: bool = False) -> Trial:
+        ask = partial(reader.read, "cure" if cure else "past", chat=chat, stream=stream, refuse_overflow=cure)
         trial = await ask(reader.prompt(int(tokens)), room)
-        if trial.fate == "output_budget" and trial.squeezed:
+        if trial.ending == "output_budget" and trial.cut_off_early:
             return await ask(reader.prompt(trial.used - room - 8), room)
-        if trial.fate == "output_budget":
+        if trial.ending == "output_budget":
             return await ask(reader.prompt(int(tokens)), min(reader.sizing.most_output, limit // 3))
-        if trial.fate in ("server_error", "cut_off") and not prober.endpoint.halted:
+        if trial.ending in ("server_error", "cut_off") and not prober.endpoint.halted:
             return await ask(reader.prompt(int(tokens)), room)  # one stray error is not how a host meets overflow
         return trial
 
     async def climb(tokens: float, chat: bool = False, stream: bool = True) -> Trial:
         trial = await send(tokens, chat, stream)
         # Counts alone would follow a host that lies in them to any height.
-        while trial.fate == "whole" and trial.prompt * _CLIMB <= (_LARGEST if trial.witness else 4 * limit):
+        while trial.ending == "whole" and trial.prompt * _CLIMB <= (_LARGEST if trial.can_copy else 4 * limit):
             trial = await send(trial.prompt * _CLIMB, chat, stream)
         return trial
 
     nearest: Trial | None = None
     tried: set[int] = set()
     trial = await climb(_OVERSHOOT * limit)
-    while trial.fate in (*TURNED_AWAY, "whole"):
-        nearest = nearest if trial.fate == "whole" else trial
+    while trial.ending in (*TURNED_AWAY, "whole"):
+        nearest = nearest if trial.ending == "whole" else trial
         whole = max(whole_window(evidence), reader.sizing.frame_tokens)
-        if not nearest or nearest.prompt <= NEAR * whole or len(trials(evidence, OVERFLOW.name)) > _MOST_TRIALS:
+        if not nearest or nearest.prompt <= NEAR * whole or len(trials(evidence, PAST_LIMIT.name)) > _MOST_TRIALS:
             break
         just_over = {int(1.02 * hint) for hint in (*reader.hints, prober.advertised_window or 0)} - tried
         step_down = int(max(_DESCENT * nearest.prompt, 0.99 * NEAR * whole))
@@ -87,21 +87,22 @@ async def _overflow(prober: Prober) -> None:
         tried.add(size)
         trial = await send(size)
 
-    if nearest and trial.fate in (*TURNED_AWAY, "whole"):
+    if nearest and trial.ending in (*TURNED_AWAY, "whole"):
         for chat, stream in WAYS[1:]:
             trial = await climb(_OVERSHOOT * nearest.prompt, chat, stream)
-            if trial.fate in TURNED_AWAY:
+            if trial.ending in TURNED_AWAY:
                 trial = await send(nearest.prompt, chat, stream)
-            if trial.fate not in ("refused", "whole"):
+            if trial.ending not in ("refused", "whole"):
                 break
-    if trial.fate == "truncated" and not REJECT_OVERFLOW.keys() & prober.contract.provider.extra_body.keys():
+    provider = prober.contract.provider
+    if trial.ending == "truncated" and provider.route.overflow_switch.keys() - provider.extra_body.keys():
         with suppress(Stopped):
-            await send(trial.prompt, trial.reading.chat, trial.exchange.stream, "cure", **REJECT_OVERFLOW)
+            await send(trial.prompt, trial.reading.chat, trial.exchange.stream, cure=True)
 
 
-def _overflow_cost(outlook: Outlook) -> Cost:
-    window = outlook.likely_window
-    whole = Cost() if outlook.contract.context else reading_cost(outlook, int(_DESCENT * window))
+def _overflow_cost(inputs: Inputs) -> Cost:
+    window = likely_window(inputs.contract)
+    whole = Cost() if inputs.contract.table(ContextTerms) else reading_cost(inputs, int(_DESCENT * window))
     held = int(1.1 * _OVERSHOOT * 1.02 * window)
     return Cost(whole.requests + 2 * len(WAYS), whole.input_tokens, whole.output_tokens, held_tokens=held)
 
@@ -115,13 +116,8 @@ async def _ask_easy_questions(prober: Prober) -> int:
     """Many, since a long prompt may spoil only the replica that it reached."""
     right = 0
     for number, fact in enumerate(invent_facts(_QUESTIONS, prober.random)):
-        asked = await prober.ask(
-            "question",
-            [user(short_question(fact))],
-            partial(_grade, fact),
-            errors_count=prober.name == RECOVERY.name,
-            stream=number % 4 < 2,
-        )
+        question = asking(short_question(fact), stream=number % 4 < 2)
+        asked = await prober.ask("question", question, partial(_grade, fact), errors_count=prober.name == RECOVERY.name)
         right += asked.exchange.read(Answer).right
     return right
 
@@ -131,7 +127,7 @@ async def _take_baseline(prober: Prober) -> None:
 
 
 async def _recover(prober: Prober) -> None:
-    if not prober.evidence.finished(OVERFLOW.name):
+    if not prober.evidence.finished(PAST_LIMIT.name):
         raise Stopped("no_overflow", "The overflow probe did not finish; see overflow.rejected.")
     try:
         if 1 < await _ask_easy_questions(prober) < _QUESTIONS * 3 // 4:
@@ -141,10 +137,10 @@ async def _recover(prober: Prober) -> None:
             raise
 
 
-def _questions_cost(outlook: Outlook) -> Cost:
-    return outlook.small(_QUESTIONS, prompt=30)
+def _questions_cost(inputs: Inputs) -> Cost:
+    return inputs.small(_QUESTIONS, prompt=30)
 
 
 BASELINE = Probe("baseline", _take_baseline, _questions_cost, early=True, weekly=True)
-OVERFLOW = Probe("overflow", _overflow, _overflow_cost, weekly=True)
+PAST_LIMIT = Probe("overflow", _overflow, _overflow_cost, weekly=True)
 RECOVERY = Probe("recovery", _recover, _questions_cost, weekly=True)

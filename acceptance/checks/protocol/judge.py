@@ -1,10 +1,9 @@
 from collections.abc import Iterator
 
-from acceptance.checks.clause import suites_own, unanswered
+from acceptance.checks.clause import built_in_exchanges, unanswered
 from acceptance.checks.contract import Contract
 from acceptance.checks.probing import MODES
-from acceptance.checks.protocol.probe import MAJORITY, PROTOCOL, Sample, arrival
-from acceptance.endpoint.reply import QUIRKS
+from acceptance.checks.protocol.probe import MAJORITY, SAMPLES, Sample, arrival
 from acceptance.evidence import Evidence, Exchange
 from acceptance.findings import Outcome
 
@@ -14,7 +13,7 @@ _SLACK = 4  # tokens of a template's markers, which hosts count differently
 
 
 def judge_shape(evidence: Evidence, contract: Contract) -> Outcome:
-    samples, everything = evidence.exchanges(PROTOCOL.name, *_STEPS), suites_own(evidence)
+    samples, everything = evidence.exchanges(SAMPLES.name, *_STEPS), built_in_exchanges(evidence)
     if unreadable := [exchange for exchange in everything if exchange.failure in ("malformed", "runaway")]:
         summary = f"{len(unreadable):,} of {len(everything):,} requests got {unreadable[0].ending}."
         return Outcome("fail", "unreadable replies", summary, unreadable, "malformed")
@@ -25,16 +24,18 @@ def judge_shape(evidence: Evidence, contract: Contract) -> Outcome:
     if not _in_both_modes(samples):
         return unanswered(samples)
     seen = {quirk for exchange in everything for quirk in exchange.quirks}
-    quirks = [words for quirk, words in QUIRKS.items() if quirk in seen]
+    quirks = [words for quirk, words in contract.provider.route.quirks.items() if quirk in seen]
     summary = f"{len(samples)} replies fit the schema chunk by chunk, and no reply of the run was unreadable."
     notes = [f"Harmless ways of this host: {'; '.join(quirks)}."] if quirks else []
     return Outcome("pass", "fits", summary, samples, notes=notes)
 
 
 def judge_streaming(evidence: Evidence, contract: Contract) -> Outcome:
-    streams = [exchange for exchange in evidence.exchanges(PROTOCOL.name, *_STEPS) if exchange.stream]
+    streams = [exchange for exchange in evidence.exchanges(SAMPLES.name, *_STEPS) if exchange.stream]
     # Timed runs and long prompts count such a stream against their own clauses.
-    others = [e for e in suites_own(evidence) if e.stream and e.probe.partition(".")[0] not in _JUDGED_ELSEWHERE]
+    others = [
+        e for e in built_in_exchanges(evidence) if e.stream and e.probe.partition(".")[0] not in _JUDGED_ELSEWHERE
+    ]
     if unended := [exchange for exchange in others if exchange.failure in ("unfinished", "runaway")]:
         summary = f"{len(unended)} of {len(others)} streamed requests got {unended[0].ending}."
         return Outcome("fail", "no finish reason", summary, unended, "no_finish_reason")
@@ -55,7 +56,7 @@ def judge_streaming(evidence: Evidence, contract: Contract) -> Outcome:
 
 
 def judge_usage(evidence: Evidence, contract: Contract) -> Outcome:
-    samples = evidence.exchanges(PROTOCOL.name, *_STEPS)
+    samples = evidence.exchanges(SAMPLES.name, *_STEPS)
     replies = [exchange for exchange in samples if exchange.ok]
     fixed = {exchange.step: exchange.usage.prompt for exchange in replies if not exchange.stream}
     figures = {"fixed_prompt_tokens": fixed}

@@ -2,13 +2,15 @@
 
 import random
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from typing import Literal
 
-from acceptance.checks.probing import MODES, Cost, Outlook, Probe, Prober, user
-from acceptance.checks.protocol.shapes import misfits
+from acceptance.checks.probing import MODES, Cost, Inputs, Probe, Prober, asking
 from acceptance.corpus.planted import long_question
 from acceptance.corpus.synthetic import synthetic_text
+from acceptance.endpoint.discovery import discover, list_models
+from acceptance.endpoint.endpoint import TINY
 from acceptance.endpoint.reply import Reply
 from acceptance.evidence import Exchange, Record
 
@@ -29,7 +31,7 @@ class Sample(Record):
 
 
 def _examine(prober: Prober, stream: bool, reply: Reply) -> Sample:
-    found = misfits(reply.objects, stream) if reply.ok else ()
+    found = prober.contract.provider.route.misfits(reply.objects, stream) if reply.ok else ()
     if not prober.tokenizer.exact:
         return Sample(misfits=found)
     count = prober.tokenizer.count
@@ -42,7 +44,7 @@ async def _sample(prober: Prober) -> None:
     async def ask(step: str, text: str, stream: bool, output_tokens: int) -> None:
         limit = min(output_tokens, prober.contract.provider.max_output_tokens)
         observe = partial(_examine, prober, stream)
-        await prober.ask(step, [user(text)], observe, keep_objects=True, stream=stream, output_tokens=limit)
+        await prober.ask(step, asking(text, stream=stream, output_tokens=limit), observe, keep_objects=True)
 
     for stream in MODES:
         await ask("plain", _COUNT, stream, _CUT_OUTPUT)
@@ -70,10 +72,19 @@ def arrival(exchange: Exchange) -> Literal["steady", "burst", "client_lag", "too
     return "burst" if (timing.lag_ms or 0) < 0.25 * timing.e2e_ms else "client_lag"
 
 
-def _estimate(outlook: Outlook) -> Cost:
+def _estimate(inputs: Inputs) -> Cost:
     return Cost.total(
-        [outlook.small(3 * len(MODES), prompt=100, answer=0), Cost(MAJORITY, 450 * MAJORITY, MAJORITY * _LONG_OUTPUT)]
+        [inputs.small(3 * len(MODES), prompt=100, answer=0), Cost(MAJORITY, 450 * MAJORITY, MAJORITY * _LONG_OUTPUT)]
     )
 
 
-PROTOCOL = Probe("protocol", _sample, _estimate)
+async def _sample_and_discover(prober: Prober) -> None:
+    """The first sample had the preflight to tell what the host says of itself."""
+    endpoint = prober.endpoint
+    await _sample(prober)
+    hello = await prober.ask("hello", replace(TINY, stream=False))
+    models = await list_models(endpoint.transport, endpoint.access.url("/models"))
+    prober.note(await discover(endpoint, models, hello.reply))
+
+
+SAMPLES = Probe("protocol", _sample, _estimate, confirming=Probe("protocol", _sample_and_discover, _estimate))

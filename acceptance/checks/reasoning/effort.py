@@ -5,10 +5,11 @@ from statistics import fmean, median
 from typing import Any, Literal
 
 from acceptance.checks.clause import unanswered
-from acceptance.checks.context.reading import starved
 from acceptance.checks.contract import Contract
-from acceptance.checks.probing import Cost, Outlook, Probe, Prober, user
+from acceptance.checks.probing import Cost, Inputs, Probe, Prober
+from acceptance.checks.reasoning.terms import ReasoningTerms
 from acceptance.corpus.planted import invent_facts
+from acceptance.endpoint.conversation import Conversation, User
 from acceptance.evidence import Evidence, Exchange
 from acceptance.findings import Outcome
 from acceptance.statistics import STRICT, p_greater
@@ -19,9 +20,7 @@ _REAL_RATIO = 1.2
 
 
 def _levels(contract: Contract) -> tuple[str, ...]:
-    assert contract.reasoning
-    assert contract.reasoning.efforts
-    return contract.reasoning.efforts
+    return contract.terms(ReasoningTerms).efforts or ()
 
 
 def _at(evidence: Evidence, level: str | None) -> list[Exchange]:
@@ -55,16 +54,16 @@ async def _ask_puzzles(prober: Prober) -> None:
             f"Which two of {', '.join(fact.name for fact in facts)} have the locker numbers that lie closest together, "
             "and is the sum of all four divisible by 7?"
         )
-        messages = [user("\n".join(fact.line for fact in facts) + f"\n\n{question}")]
+        puzzle = User("\n".join(fact.line for fact in facts) + f"\n\n{question}")
         for level in (*levels, None) if number < _OTHER_SAMPLES else (levels[0], levels[-1]):
-            asked = await prober.ask("puzzle", messages, effort=level)
+            asked = await prober.ask("puzzle", Conversation([puzzle], effort=level), cheapest_effort=False)
             if level and asked.exchange.refused:
                 return
 
 
-def _estimate(outlook: Outlook) -> Cost:
-    requests = 2 * _SAMPLES[0] + (len(_levels(outlook.contract)) - 1) * _OTHER_SAMPLES
-    return outlook.small(requests, answer=90 if outlook.contract.provider.simulator else 1500)
+def _estimate(inputs: Inputs) -> Cost:
+    requests = 2 * _SAMPLES[0] + (len(_levels(inputs.contract)) - 1) * _OTHER_SAMPLES
+    return inputs.small(requests, answer=90 if inputs.contract.provider.simulator else 1500)
 
 
 EFFORT = Probe("effort", _ask_puzzles, _estimate, weekly=True)
@@ -88,7 +87,7 @@ def judge_effort(evidence: Evidence, contract: Contract) -> Outcome:
     if comparison == "more":
         notes = [f"With no level given, it reasons most like {default}."] if default else []
         return Outcome("pass", measured, seen, cited, notes=notes, figures=figures)
-    if 2 * sum(map(starved, lowest)) >= len(lowest):
+    if 2 * sum(e.reasoning_used_limit for e in lowest) >= len(lowest):
         return unanswered([exchange for exchange in lowest if exchange.ok])
     if comparison == "alike":
         summary = f"Every level is accepted, but {levels[-1]} reasons no more than {levels[0]}. {seen}"

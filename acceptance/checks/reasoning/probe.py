@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 
-from acceptance.checks.probing import MODES, Cost, Outlook, Probe, Prober, user
+from acceptance.checks.probing import MODES, Cost, Inputs, Probe, Prober, asking
 from acceptance.corpus.planted import invent_facts, long_question, short_question
 from acceptance.endpoint.dialects import CHANNEL_MARKERS
 from acceptance.endpoint.reply import Reply
@@ -30,27 +30,26 @@ def _examine(reply: Reply) -> Channels:
 async def _sample(prober: Prober) -> None:
     for fact in invent_facts(SAMPLES, prober.random):
         for stream in MODES:
-            await prober.ask("whole", [user(short_question(fact))], _examine, stream=stream)
+            await prober.ask("whole", asking(short_question(fact), stream=stream), _examine)
 
 
 async def _cut_off(prober: Prober) -> None:
     for limit in _CUT_LIMITS:
         for stream in MODES:
-            messages = [user(long_question(prober.random))]
-            await prober.ask("cut", messages, _examine, stream=stream, output_tokens=limit)
+            await prober.ask("cut", asking(long_question(prober.random), stream=stream, output_tokens=limit), _examine)
 
     # Only for the specification. Each try reserves its whole limit, so one that the budget cannot cover is left out.
     window = prober.advertised_window or _OUTPUT_LIMITS[0] + 1
     for limit in _OUTPUT_LIMITS:
         if prober.contract.provider.max_output_tokens < limit < window:
             with suppress(Stopped):
-                if (await prober.ask("limit", [user("Count from 1 to 3.")], output_tokens=limit)).reply.ok:
+                if (await prober.ask("limit", asking("Count from 1 to 3.", output_tokens=limit))).reply.ok:
                     return
 
 
-def _cut_off_cost(outlook: Outlook) -> Cost:
-    return Cost.total([Cost(8, 8 * 450, 2 * sum(_CUT_LIMITS)), outlook.small(1, prompt=10)])
+def _cut_off_cost(inputs: Inputs) -> Cost:
+    return Cost.total([Cost(8, 8 * 450, 2 * sum(_CUT_LIMITS)), inputs.small(1, prompt=10)])
 
 
-CHANNELS = Probe("channels", _sample, lambda outlook: outlook.small(2 * SAMPLES, prompt=30))
+CHANNELS = Probe("channels", _sample, lambda inputs: inputs.small(2 * SAMPLES, prompt=30))
 CUT_OFF = Probe("cut_off", _cut_off, _cut_off_cost)

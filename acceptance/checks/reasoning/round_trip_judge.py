@@ -4,6 +4,7 @@ from acceptance.checks.clause import unanswered
 from acceptance.checks.contract import Contract
 from acceptance.checks.probing import MODES
 from acceptance.checks.reasoning.round_trip import ROUND_TRIP, Passback, Shape, counted, shapes_of
+from acceptance.checks.reasoning.terms import ReasoningTerms
 from acceptance.endpoint.endpoint import HEALTH
 from acceptance.evidence import Evidence, Exchange
 from acceptance.findings import Outcome
@@ -33,7 +34,6 @@ class _Way:
 
 
 def judge_round_trip(evidence: Evidence, contract: Contract) -> Outcome:
-    assert contract.reasoning
     asked = [exchange for exchange in evidence.exchanges(ROUND_TRIP.name) if exchange.step != HEALTH]
     ways = [
         _Way(shape, [e for e in asked if e.stream == stream and e.read(Passback).shape == shape])
@@ -49,7 +49,7 @@ def judge_round_trip(evidence: Evidence, contract: Contract) -> Outcome:
     # A fact that came back with no rise in the count shows that this host's counts leave reasoning out.
     counts_tell = not any(way.counted(e) is False and e.read(Passback).returned for way, e in samples)
     if counts_tell and (lost := [exchange for way, exchange in samples if way.counted(exchange) is False]):
-        return _dropped(ways, lost, len(samples), contract)
+        return _dropped(ways, lost, len(samples))
     if not all(way.of("planted") and way.samples for way in ways):
         return unanswered(asked)
     if not all(any(way.arrived(exchange) for exchange in way.of("planted")) for way in ways):
@@ -62,9 +62,9 @@ def judge_round_trip(evidence: Evidence, contract: Contract) -> Outcome:
     arrived = [exchange for way, exchange in samples if way.arrived(exchange)]
     rose = sum(bool(way.counted(exchange)) for way, exchange in samples)
     returned = sum(exchange.read(Passback).returned for exchange in arrived)
-    notes = []
-    if fields := {e.read(Passback).field for way in ways for e in way.of("planted")} - {contract.reasoning.field}:
-        notes.append(f"The host refuses `{contract.reasoning.field}`; pass reasoning back as `{fields.pop()}`.")
+    notes, wanted = [], contract.terms(ReasoningTerms).field
+    if fields := {e.read(Passback).field for way in ways for e in way.of("planted")} - {wanted}:
+        notes.append(f"The host refuses `{wanted}`; pass reasoning back as `{fields.pop()}`.")
     if not returned:
         notes.append("No planted fact came back, so this rests on the host's counts alone.")
     if any(exchange.read(Passback).made_up for exchange in asked):
@@ -78,8 +78,7 @@ def judge_round_trip(evidence: Evidence, contract: Contract) -> Outcome:
     return Outcome("pass", "reaches the model", summary, arrived, notes=notes)
 
 
-def _dropped(ways: list[_Way], lost: list[Exchange], samples: int, contract: Contract) -> Outcome:
-    assert contract.reasoning
+def _dropped(ways: list[_Way], lost: list[Exchange], samples: int) -> Outcome:
     field, notes = lost[-1].read(Passback).field, []
     others = [(way, exchange) for way in ways for exchange in way.of("other_field") if way.samples]
     always = all(exchange in lost for way, _ in others for exchange in way.of("planted"))

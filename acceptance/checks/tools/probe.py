@@ -1,13 +1,15 @@
 """Asks for tool calls and for structured answers, and holds each to its schema. Nothing is repaired."""
 
 import re
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
 import msgspec
 
-from acceptance.checks.probing import MODES, Probe, Prober, user
+from acceptance.checks.probing import MODES, Probe, Prober
 from acceptance.corpus.planted import invent_facts, question_on
+from acceptance.endpoint.conversation import AnswerSchema, Conversation, Tool, User
 from acceptance.endpoint.reply import Reply
 from acceptance.evidence import Record
 
@@ -19,7 +21,7 @@ _ORDER = {
     "required": ["order_id"],
     "additionalProperties": False,
 }
-ORDER_TOOL = {"type": "function", "function": {"name": _NAME, "description": "Look up one order", "parameters": _ORDER}}
+ORDER_TOOL = Tool(_NAME, "Look up one order", _ORDER)
 _LOCKER = {
     "type": "object",
     "properties": {"name": {"type": "string"}, "locker_number": {"type": "integer"}},
@@ -34,16 +36,16 @@ class Attempt(Record):
 
 
 def call_problem(reply: Reply) -> str | None:
-    calls = reply.tool_calls
+    calls = reply.turn.calls
     if "shared_index" in reply.quirks:
         return "shared_index"
     if not calls:
         return "call_as_prose" if _CALL_IN_PROSE.search(reply.answer) else "no_call"
-    if len({call["id"] for call in calls if isinstance(call.get("id"), str)}) < len(calls):
+    if len({call.id for call in calls if call.id}) < len(calls):
         return "bad_call_id"
-    if any(call["function"]["name"] != _NAME for call in calls):
+    if any(call.name != _NAME for call in calls):
         return "unknown_tool"
-    return next(filter(None, (_json_problem(call["function"]["arguments"], _ORDER) for call in calls)), None)
+    return next(filter(None, (_json_problem(call.arguments, _ORDER) for call in calls)), None)
 
 
 def _json_problem(text: str, schema: dict[str, Any]) -> str | None:
@@ -61,29 +63,22 @@ async def _call_tools(prober: Prober) -> None:
         for number in range(_CALLS):
             first, second = prober.random.sample(range(10_000, 100_000), 2)
             orders = f"order {first}" if number % 2 else f"order {first} and order {second}, both at once"
-            messages = [user(f"Look up {orders}.")]
-            exchange = (await ask("auto", messages, stream=stream, fields={"tools": [ORDER_TOOL]})).exchange
+            request = Conversation([User(f"Look up {orders}.")], stream, tools=[ORDER_TOOL])
+            exchange = (await ask("auto", request)).exchange
             if exchange.refused:
                 break
             if exchange.ok and exchange.read(Attempt).problem == "no_call":
                 # The model may decline a tool. The host must deliver a call that is required.
-                await ask(
-                    "required", messages, stream=stream, fields={"tools": [ORDER_TOOL], "tool_choice": "required"}
-                )
+                await ask("required", replace(request, tool_choice="required"))
 
 
 async def _ask_for_json(prober: Prober) -> None:
-    shape = {"type": "json_schema", "json_schema": {"name": "locker", "strict": True, "schema": _LOCKER}}
     for stream in MODES:
         for fact in invent_facts(_STRUCTURES, prober.random):
-            await prober.ask(
-                "structured",
-                [user(f"{fact.line}\n\n{question_on([fact])} Answer in JSON.")],
-                lambda reply: Attempt(problem=_json_problem(reply.answer, _LOCKER)),
-                stream=stream,
-                fields={"response_format": shape},
-            )
+            question = User(f"{fact.line}\n\n{question_on([fact])} Answer in JSON.")
+            request = Conversation([question], stream, answer_schema=AnswerSchema("locker", _LOCKER))
+            await prober.ask("structured", request, lambda reply: Attempt(problem=_json_problem(reply.answer, _LOCKER)))
 
 
-CALLS = Probe("tool_calls", _call_tools, lambda outlook: outlook.small(2 * _CALLS, prompt=110, answer=30))
-STRUCTURED = Probe("structured", _ask_for_json, lambda outlook: outlook.small(2 * _STRUCTURES, prompt=60))
+CALLS = Probe("tool_calls", _call_tools, lambda inputs: inputs.small(2 * _CALLS, prompt=110, answer=30))
+STRUCTURED = Probe("structured", _ask_for_json, lambda inputs: inputs.small(2 * _STRUCTURES, prompt=60))

@@ -14,7 +14,7 @@ base_url=$1
 {% endif %}
 streamed={{ streamed }}
 unstreamed={{ unstreamed }}
-mode={{ cited.mode }} limit={{ cited.output_limit }} effort={{ effort }}
+mode={{ cited.mode }} limit={{ cited.output_limit }} effort={{ effort }} effort_member={{ effort_member }}
 serial=$(date +%s)$$ # keeps earlier tries out of the cache
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
@@ -36,12 +36,12 @@ tell() { printf '%s\n' "$*" | hide | tr -cd '\n -~' | awk -v most=3000 'most > 0
 shown() { tell "REPRODUCED: $*"; exit 1; }
 not_shown() { tell "Not reproduced: $*"; exit 0; }
 unclear() { tell "Cannot tell: $*"; exit 2; }
-user() { printf '{"role":"user","content":"%s"}' "$1"; }
+user() { printf %s {{ user_turn | turns }}; }
 
-ask() { # MESSAGES [FIELDS]; uses $mode, $limit and $effort, and sets $status
+ask() { # TURNS [CONTROLS]; uses $mode, $limit and $effort, and sets $status
     if [ "$mode" = streamed ]; then opening=$streamed; else opening=$unstreamed; fi
-    printf '%s,"%s":%s%s%s,"messages":[%s]}' "{$opening" {{ limit_field }} "$limit" \
-        "${effort:+,\"reasoning_effort\":$effort}" "${2:+,$2}" "$1" >"$work/body"
+    printf '%s,"%s":%s%s%s,"%s":[%s]}' "{$opening" {{ limit_field }} "$limit" \
+        "${effort:+,$effort_member$effort}" "${2:+,$2}" {{ wire.turns }} "$1" >"$work/body"
     : >"$work/head"; : >"$work/reply"
     status=$(curl -gsSN --max-time {{ timeout_s }} --max-filesize 64M -H "@$headers" -H 'expect:' --data-binary "@$work/body" \
         {% block curl %}{% endblock %}-D "$work/head" -o "$work/reply" -w '%{http_code}' --url "$base_url"{{ path }}) || :
@@ -53,6 +53,6 @@ answered() { ask "$@"; [ "$status" = 200 ] || unclear 'the request was not answe
 has() { grep -qE "$1" "$work/reply"; }
 count() { grep -oE "\"($1)\": *[0-9]{1,12}" "$work/reply" | awk -F: '$2 > most { most = $2 } END { print most + 0 }'; }
 text() { grep -oE "\"($1)\": *\"([^\"\\\\]|\\\\.)*\"" "$work/reply" | sed 's/^[^:]*: *"//; s/"$//' | tr -d '\n'; }
-said() { text 'content|reasoning_content|reasoning'; }
+said() { text {{ wire.answer ~ "|" ~ wire.reasoning }}; }
 
 {% block recipe %}{% endblock %}

@@ -1,0 +1,1 @@
+"""`acceptance bench`: sweeps of load, their tables and their page."""

@@ -1,0 +1,1 @@
+"""Static SVG charts that need no script and print well."""

@@ -1,0 +1,52 @@
+from collections.abc import Iterator
+
+from acceptance.checks.answers.figures import draw_by_document, figures, missed_by_all, unasked
+from acceptance.checks.answers.judge import accuracy
+from acceptance.checks.answers.probe import QUESTIONS_PROBE, for_the_judge
+from acceptance.checks.answers.terms import AnswersTerms
+from acceptance.checks.clause import Clause
+from acceptance.checks.contract import Contract
+from acceptance.checks.probing import Inputs
+from acceptance.checks.topic import Topic
+
+
+def clauses(contract: Contract) -> Iterator[Clause]:
+    terms = contract.terms(AnswersTerms)
+    yield Clause(
+        id="answers.accuracy",
+        promise="The buyer's questions are answered rightly",
+        target=f"at least {terms.min_pass_rate * 100:g}%" + (f" of a sample of {terms.sample}" if terms.sample else ""),
+        probes=(QUESTIONS_PROBE,),
+        judge=accuracy,
+        needs_documents=True,
+        sampled=True,
+        draw=draw_by_document,
+    )
+
+
+def lacks_questions(topic: str, contract: Contract) -> Iterator[str]:
+    if not contract.questions:
+        yield f"[{topic}] needs `questions` and `documents` at the top of the file."
+
+
+def _destinations(inputs: Inputs) -> Iterator[tuple[str, str]]:
+    if (judge := inputs.contract.terms(AnswersTerms).judge) and (judged := for_the_judge(inputs)):
+        yield (
+            judge.address,
+            f"the question, rubric and given answer of {len(judged):,} rows to judge, and no document, within "
+            f"a budget of its own ({judge.budget.max_tokens:,} tokens, ${judge.budget.max_usd:,.2f})",
+        )
+
+
+ANSWERS = Topic(
+    "answers",
+    "Answers",
+    turn=60,
+    clauses=clauses,
+    terms=AnswersTerms,
+    lacks=lambda contract: lacks_questions("answers", contract),
+    destinations=_destinations,
+    untested=unasked,
+    figures=figures,
+    listings=missed_by_all,
+)

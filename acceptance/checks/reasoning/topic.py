@@ -1,0 +1,75 @@
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from acceptance.checks.clause import Clause
+from acceptance.checks.contract import Contract
+from acceptance.checks.figures import FinishedRun
+from acceptance.checks.five_questions import Question
+from acceptance.checks.reasoning.effort import EFFORT, judge_effort
+from acceptance.checks.reasoning.figures import draw_efforts, figures, on_budgeting
+from acceptance.checks.reasoning.judge import judge_budget, judge_returned
+from acceptance.checks.reasoning.probe import CHANNELS, CUT_OFF
+from acceptance.checks.reasoning.round_trip import ROUND_TRIP, made_up_call, tools_for
+from acceptance.checks.reasoning.round_trip_judge import judge_round_trip
+from acceptance.checks.reasoning.terms import ReasoningTerms
+from acceptance.checks.topic import Script, Topic
+from acceptance.endpoint.conversation import Assistant, Reasoning, Text, ToolResult, User
+from acceptance.evidence import Exchange
+from acceptance.statistics import STRICT
+
+
+def clauses(contract: Contract) -> Iterator[Clause]:
+    terms = contract.terms(ReasoningTerms)
+    yield Clause(
+        "reasoning.returned",
+        promise="Reasoning and answer both come, each in its own field, in both modes",
+        target="every reply",
+        probes=(CHANNELS, CUT_OFF),
+        judge=judge_returned,
+    )
+    yield Clause(
+        "reasoning.round_trip",
+        promise="The whole assistant message is accepted back, and its reasoning reaches the model",
+        target="tool loops and turns" if terms.keep == "all" else "tool loops",
+        probes=(ROUND_TRIP,),
+        judge=judge_round_trip,
+    )
+    if terms.efforts:
+        yield Clause(
+            "reasoning.effort",
+            promise="Each level of effort is accepted, and the highest reasons measurably more than the lowest",
+            target=f"{terms.efforts[-1]} above {terms.efforts[0]}",
+            probes=(EFFORT,),
+            judge=judge_effort,
+            confidence=1 - STRICT,
+            draw=draw_efforts,
+        )
+    yield Clause(
+        "reasoning.budget",
+        promise="The output limit binds reasoning too, and a cut-off says length",
+        target="binds",
+        probes=(CUT_OFF,),
+        judge=judge_budget,
+    )
+
+
+def _script_values(run: FinishedRun, _: object, cited: Exchange) -> dict[str, Any]:
+    shape, field = cited.facts.get("shape", ""), cited.facts.get("field") or run.contract.terms(ReasoningTerms).field
+    reasoning, call = Reasoning("$1", field), made_up_call(48213)
+    loop = [User("Look up order 48213."), Assistant((reasoning, call)), ToolResult("Shipped.", call.id)]
+    chat = [User("Count from 1 to 3."), Assistant((reasoning, Text("1, 2, 3."))), User("Count from 4 to 6.")]
+    return {"field": field, "passed_back": loop if shape == "tool_loop" else chat, "tools": {"tools": tools_for(shape)}}
+
+
+REASONING = Topic(
+    "reasoning",
+    "Reasoning",
+    turn=40,
+    clauses=clauses,
+    terms=ReasoningTerms,
+    script=Script(Path(__file__).with_name("reproduce.sh"), _script_values),
+    optional_clauses=("reasoning.effort",),
+    figures=figures,
+    sentences={Question.REASONING: on_budgeting},
+)

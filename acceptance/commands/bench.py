@@ -1,0 +1,103 @@
+"""`acceptance bench`: its flags, and where its results go."""
+
+import argparse
+import asyncio
+import json
+import math
+import os
+from pathlib import Path
+
+from rich.console import Console
+
+from acceptance.bench.page import bench_page
+from acceptance.bench.plan import PRESETS, plan_bench
+from acceptance.bench.sweep import Sweep
+from acceptance.bench.terminal import print_bench
+from acceptance.bench.vllm_json import bench_json
+from acceptance.errors import SetupError
+from acceptance.journal import write_whole
+from acceptance.reporting.console import open_console
+from acceptance.run.signals import interruptible
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    plain = parser.add_argument_group("endpoints named by flags").add_argument
+    plain("--base-url", metavar="URL", action="append", default=[], help="repeat it to set hosts side by side")
+    plain("--model", metavar="ID", action="append", default=[], help="once, or once for each URL")
+    plain("--api-key-env", metavar="NAME", action="append", default=[], help="the variable that holds the key")
+    plain("--ca-bundle", metavar="FILE", help="a PEM file with a private certificate authority")
+    plain("--timeout", metavar="SECONDS", type=float, help="for one request (default: 900)")
+
+    contract = parser.add_argument_group(
+        "or by a contract, whose documents, targets and budget then apply"
+    ).add_argument
+    contract("--criteria", metavar="FILE", type=Path)
+    contract("--provider", metavar="NAME", action="append", default=[], help="default: all")
+    contract("--workload", metavar="NAME", action="append", default=[], help="default: all")
+
+    shape = parser.add_argument_group("requests").add_argument
+    sizes = ", ".join(f"{name} ({prompt} in, {output} out)" for name, (prompt, output) in PRESETS.items())
+    shape("--preset", choices=PRESETS, metavar="NAME", help=sizes)
+    shape("--input-tokens", metavar="N[,N...]", type=_counts, help="made-up prompts of these sizes (default: 1000)")
+    shape("--output-tokens", metavar="N", type=_count, help="the output limit (default: 500)")
+    shape("--ignore-eos", action="store_true", default=None, help="ask the engine to write up to the limit")
+    shape("--cache", choices=("cold", "warm"), help="default: cold")
+    shape("--reasoning-effort", metavar="LEVEL")
+
+    group = parser.add_argument_group("load")
+    either, load = group.add_mutually_exclusive_group().add_argument, group.add_argument
+    either("--concurrency", metavar="N[,N...]", type=_counts, help="requests in flight; several make a sweep")
+    either("--rate", metavar="R[,R...]", type=_rates, help="Poisson arrivals a second; several make a sweep")
+    load("--requests", metavar="N", type=_count, help="in each run (default: five a stream, or what the targets need)")
+    load("--warmup", metavar="N", type=int, help="requests before each load (default: one a stream in a sweep, else 0)")
+    load("--repetitions", metavar="N", type=_count, help="the median is reported (default: 3 in a sweep, else 1)")
+    load("--workers", metavar="N", type=_count, help="processes that send (default: one for each 512 streams)")
+    load("--ray-address", metavar="ADDRESS", help="run the workers on this Ray cluster")
+
+    output = parser.add_argument_group("results").add_argument
+    output("--json", metavar="FILE", type=Path, help="with the keys of `vllm bench serve`")
+    output("--html", metavar="FILE", type=Path, help="one self-contained page, with the curves of a sweep")
+
+
+def run(args: argparse.Namespace) -> int:
+    for path in filter(None, (args.json, args.html)):
+        _require_writable(path)
+    plan = plan_bench(args)
+    with interruptible(), Console(stderr=True).status("starting", refresh_per_second=4) as status:
+        sweep = Sweep(plan, status.update)
+        try:
+            asyncio.run(sweep.run())
+        except KeyboardInterrupt:
+            sweep.results.stops.append("It was interrupted.")
+    results = sweep.results
+    if args.json:
+        write_whole(args.json, json.dumps(bench_json(results), indent=2) + "\n")
+    if args.html:
+        write_whole(args.html, bench_page(results))
+    print_bench(open_console(), results)
+    return 0 if results.complete else 1
+
+
+def _require_writable(path: Path) -> None:
+    if (path.exists() and not path.is_file()) or not path.parent.is_dir() or not os.access(path.parent, os.W_OK):
+        raise SetupError(f"The results cannot be written to {path}. Name a file in a folder that you can write to.")
+
+
+def _count(text: str) -> int:
+    if not text.strip().replace("_", "").isdecimal() or not int(text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number above zero")
+    return int(text)
+
+
+def _counts(text: str) -> list[int]:
+    return sorted(set(map(_count, text.split(","))))
+
+
+def _rates(text: str) -> list[float]:
+    try:
+        rates = sorted(set(map(float, text.split(","))))
+    except ValueError:
+        rates = []
+    if not rates or not all(0 < rate < math.inf for rate in rates):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a number above zero; for all at once, use --concurrency")
+    return rates

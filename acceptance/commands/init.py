@@ -1,0 +1,109 @@
+"""`acceptance init`: lays out a project in this folder. It only ever adds files."""
+
+import argparse
+import re
+from pathlib import Path
+
+import acceptance
+from acceptance.errors import SetupError
+from acceptance.project.pytest_settings import KEY, settings_in
+from acceptance.project.schema import SCHEMA, schema_text
+
+DEMO, FAULTY_DEMO, QUESTIONS = "criteria/demo.toml", "criteria/demo-faulty.toml", "criteria/questions.csv"
+# Named one by one, here and in pyproject.toml, since a checkout's documents folder may also hold a buyer's own.
+SAMPLES = (
+    "documents/annual-report.md",
+    "documents/berth-scheduler",
+    "documents/master-services-agreement.md",
+    "documents/warehouse-lease.txt",
+)
+
+_CONFTEST = '''\
+"""Fixtures for checks of your own go here. A test that uses `client`, `model` or `document` joins the verdict."""
+
+# A source tree among the documents is to be read, not run.
+collect_ignore = ["criteria", "documents", "reports"]
+'''
+_PYTEST_INI = f"""\
+[pytest]
+{KEY} = {{contract}}
+asyncio_default_fixture_loop_scope = function
+"""
+_IGNORE_REPORTS = "# Runs can be large, and private/ quotes your documents.\n*\n"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--base-url", metavar="URL", help="also draft a contract for this endpoint")
+    parser.add_argument("--model", metavar="ID", help="its model, if it lists several")
+    parser.add_argument("--api-key-env", metavar="NAME", help="the environment variable that holds its key")
+
+
+def run(args: argparse.Namespace) -> int:
+    if not args.base_url and (args.model or args.api_key_env):
+        raise SetupError("--model and --api-key-env describe an endpoint. Name it with --base-url.")
+    files = {} if Path(DEMO).exists() else _demo()
+    contract = DEMO
+    if args.base_url:
+        from acceptance.project.drafting import draft_for
+
+        draft = draft_for(args.base_url, args.model, args.api_key_env)
+        contract = f"criteria/{draft.name}.toml"
+        files[contract] = _with_schema(draft.text(QUESTIONS in files or Path(QUESTIONS).exists()))
+        window = f"a window of {draft.window:,} tokens" if draft.window else "no listed window"
+        print(f"Found {draft.model}, with {window}.\n")
+    files[f"criteria/{SCHEMA}"] = schema_text().encode()
+    files["reports/.gitignore"] = _IGNORE_REPORTS.encode()
+    files["conftest.py"] = _CONFTEST.encode()
+    settings = settings_in(Path())
+    if settings is None:
+        files["pytest.ini"] = _PYTEST_INI.format(contract=contract).encode()
+    for name, content in sorted(files.items()):
+        print(f"{'created' if _create(Path(name), content) else 'kept   '}  {name}")
+
+    flag = ""
+    if settings and settings.criteria != contract:
+        flag = f" --criteria={contract}"
+        value = f'"{contract}"' if settings.file.suffix == ".toml" else contract
+        print(f"\nTo make this contract the default, put this under [{settings.section}] in {settings.file}:")
+        print(f"  {KEY} = {value}")
+    if args.base_url:
+        print(f"\nRead {contract} and put your own files in documents/. Then see what a run would cost, and start it:")
+    else:
+        print("\nThe demo checks a built-in simulator, with no key and no network:")
+    print(f"  acceptance plan{flag}\n  pytest -m acceptance{flag}")
+    return 0
+
+
+def _demo() -> dict[str, bytes]:
+    """Where the buyer already has documents or questions, the samples go beside the demo and not among them."""
+    package = Path(acceptance.__file__).parent
+    source = package / "starter" if (package / "starter").is_dir() else package.parent  # a wheel, or a checkout
+    paths = [file for name in (*SAMPLES, QUESTIONS) for file in (source / name, *(source / name).rglob("*"))]
+    files = {path.relative_to(source).as_posix(): path.read_bytes() for path in paths if path.is_file()}
+    apart = Path(QUESTIONS).exists() or any(Path("documents").glob("[!.]*"))
+    if apart:
+        files = {f"criteria/demo/{name.removeprefix('criteria/')}": content for name, content in files.items()}
+    for name in (DEMO, FAULTY_DEMO):
+        contract = (source / name).read_text(encoding="utf-8")
+        if apart:
+            contract = re.sub(r'"(?:\.\./)?(documents|questions\.csv)"', r'"demo/\1"', contract)
+        files[name] = _with_schema(contract)
+    return files
+
+
+def _with_schema(contract: str) -> bytes:
+    return (f"#:schema ./{SCHEMA}\n" + re.sub(r"\A#:schema .*\n", "", contract)).encode()
+
+
+def _create(path: Path, content: bytes) -> bool:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        if path.exists() or path.is_symlink():
+            return False
+        with path.open("xb") as file:
+            file.write(content)
+    except OSError as error:
+        raise SetupError(
+            f"{path} cannot be written ({error.strerror}: {error.filename}). Clear the way, or use an empty folder."
+        ) from None
+    return True

@@ -1,0 +1,177 @@
+"""`acceptance plan`: what a run will send and cost. It needs no key, and asks no provider anything."""
+
+import argparse
+import json
+import sys
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from rich.console import Console
+from rich.text import Text
+
+from acceptance.checks.contract import Contract
+from acceptance.checks.probing import Inputs
+from acceptance.corpus.tokens import ESTIMATE, Tokenizer, load_tokenizer
+from acceptance.errors import SetupError
+from acceptance.evidence import FORMAT
+from acceptance.journal import PRIVATE
+from acceptance.nightly.profile import profile_named
+from acceptance.project.pytest_settings import find_contract
+from acceptance.reporting.console import new_table, open_console, tell
+from acceptance.run.forecast import DECODE_TOKENS_PER_S, PREFILL_TOKENS_PER_S, Estimate, Forecast, forecast
+from acceptance.run.inputs import load_inputs
+from acceptance.run.loading import load_contracts
+from acceptance.words import printable
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--criteria", type=Path, metavar="FILE", help="the contract (default: as for pytest)")
+    parser.add_argument("--provider", metavar="NAME", action="append", default=[], help="only this one (repeatable)")
+    parser.add_argument("--profile", metavar="NAME", help="signoff (the default) or nightly")
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument("--show", metavar="DOCUMENT", help="print this document's text as the model will get it")
+    instead.add_argument("--json", action="store_true", help="print the plan as JSON")
+
+
+def run(args: argparse.Namespace) -> int:
+    profile = profile_named(args.profile)
+    path, home = find_contract(args.criteria)
+    contracts = load_contracts(path, args.provider)
+    if args.show:
+        _show(contracts[0], args.show, home)
+        return 0
+    all_inputs = zip(contracts, _read(contracts, home), strict=True)
+    forecasts = [forecast(replace(read, contract=c, tokenizer=_tokenizer(c)), profile) for c, read in all_inputs]
+    if args.json:
+        providers = [each.model_dump(mode="json") for each in forecasts]
+        plan = {"format": FORMAT, "name": contracts[0].name, "profile": profile, "providers": providers}
+        print(json.dumps(plan, indent=2))
+    else:
+        _print(contracts[0].name, forecasts)
+    if refusals := [each.over_budget for each in forecasts if each.over_budget]:
+        sys.stdout.flush()
+        raise SetupError("\n".join(refusals))
+    return 0
+
+
+def _read(contracts: list[Contract], home: Path) -> list[Inputs]:
+    """Without their tokenizers. It shares the runs' cache of extracted text if there is one, and else leaves none."""
+    bare = [c.model_copy(update={"provider": c.provider.model_copy(update={"tokenizer": None})}) for c in contracts]
+    reports = home / "reports"
+    with TemporaryDirectory() as scratch:
+        return load_inputs(bare, reports if (reports / PRIVATE).is_dir() else Path(scratch))
+
+
+def _tokenizer(contract: Contract) -> Tokenizer:
+    if not contract.provider.tokenizer:
+        return ESTIMATE
+    try:
+        tokenizer = load_tokenizer(contract.provider.tokenizer, contract.base)
+    except SetupError as mistake:
+        if "could not be downloaded" not in str(mistake):
+            raise
+        print(f"WARNING: The counts are estimates, and a run would not start. {mistake}", file=sys.stderr)
+        return ESTIMATE
+    return replace(tokenizer, count=cache(tokenizer.count))
+
+
+def _show(contract: Contract, name: str, home: Path) -> None:
+    if not contract.documents:
+        raise SetupError("The contract names no documents. Add `documents` at the top of the file.")
+    documents_alone = contract.model_copy(update={"synthetic_only": False, "questions": None})
+    text = _read([documents_alone], home)[0].corpus.document(name).text
+    if sys.stdout.isatty():  # a document can hold a terminal's control codes
+        text = "\n".join(printable(line.expandtabs()) for line in text.split("\n"))
+    sys.stdout.flush()
+    sys.stdout.buffer.write(f"{text}\n".encode(errors="replace"))
+
+
+def _print(name: str, forecasts: list[Forecast]) -> None:
+    console = open_console()
+    shown = set()
+    for each in forecasts:
+        simulated = " (SIMULATED)" if each.simulated else ""
+        console.print(Text(f"\n{printable(name)}: {each.provider}, {printable(each.model)}{simulated}\n", "bold"))
+        if each.documents and each.documents not in shown:
+            shown.add(each.documents)
+            _print_documents(console, each)
+        for destination in each.destinations:
+            tell(console, f"{destination.host} gets {destination.gets}.")
+        _print_topics(console, each)
+        if each.odds:
+            _print_odds(console, each)
+
+
+def _print_documents(console: Console, plan: Forecast) -> None:
+    table = new_table("Document", "Pages", "Tokens", "Questions", "Common to its prompts", numbers=True)
+    for size in plan.documents:
+        common = "" if size.common_share is None else f"{min(size.common_share, 0.9999):.2%}"
+        pages = f"{size.pages:,}" if size.pages else ""
+        table.add_row(printable(size.name), pages, f"{size.tokens:,}", f"{size.questions:,}", common)
+    console.print(table)
+    counted = f"exact, by {plan.tokenizer}" if plan.exact else "estimated"
+    console.print(
+        f"\nThe longest has {plan.longest_tokens:,} tokens, and the median {plan.median_tokens:,}. "
+        f"Counts are {counted}."
+    )
+    for size in plan.documents:
+        for note in size.notes:
+            tell(console, f"{size.name}: {note}", "yellow")
+    console.print()
+
+
+def _print_topics(console: Console, plan: Forecast) -> None:
+    table = new_table(
+        "Topic", "Requests", "Input tokens", "Of which cached", "Output tokens", "Cost", "Time", numbers=True
+    )
+    for topic in plan.topics:
+        if topic.shares_with and not topic.requests:
+            others = topic.shares_with[0] if len(topic.shares_with) == 1 else "the others"
+            table.add_row(f"{topic.topic} (with {others})")
+        else:
+            table.add_row(topic.topic, *_cells(topic))
+    table.add_row("total", *_cells(plan.total), style="bold")
+    if plan.weekly_total:
+        table.add_row("with the weekly probes", *_cells(plan.weekly_total))
+    console.print("", table, "")
+    tokens, budget = plan.total.input_tokens + plan.total.output_tokens, plan.budget
+    money = (
+        f" and ${budget.max_usd:,.2f}" if plan.total.usd is not None else "; without prices, no cap in dollars binds"
+    )
+    tell(console, f"The total is about {tokens:,} tokens, of a budget of {budget.max_tokens:,}{money}.")
+    if not plan.simulated:
+        tell(
+            console,
+            f"Times are rough: a request is taken to read {PREFILL_TOKENS_PER_S:,} tokens a second, "
+            f"and to write {DECODE_TOKENS_PER_S}.",
+        )
+
+
+def _print_odds(console: Console, plan: Forecast) -> None:
+    table = new_table("Clause", "Requests", "Misses allowed", "Odds at a quarter", "Odds at half", numbers=True)
+    for odds in plan.odds:
+        allowed = (
+            f"needs {odds.fewest_requests:,} requests" if odds.misses_allowed is None else f"{odds.misses_allowed:,}"
+        )
+        chances = (f"{min(chance, 0.99):.0%}" for chance in (odds.at_quarter, odds.at_half))
+        table.add_row(odds.clause, f"{odds.requests:,}", allowed, *chances)
+    console.print("", table, "")
+    tell(
+        console,
+        "The odds are those of a pass, for a host that misses a quarter or half as often as the clause allows. "
+        "More `requests` raise them.",
+    )
+
+
+def _cells(estimate: Estimate) -> list[str]:
+    counts = (estimate.requests, estimate.input_tokens, estimate.cached_tokens, estimate.output_tokens)
+    money = "" if estimate.usd is None else f"${estimate.usd:,.2f}"
+    return [*(f"{count:,}" for count in counts), money, _duration(estimate.seconds)]
+
+
+def _duration(seconds: float) -> str:
+    if seconds < 90:
+        return f"{seconds:.0f} s" if seconds >= 1 else "<1 s"
+    return f"{seconds / 60:.0f} min" if seconds < 5400 else f"{seconds / 3600:.1f} h"

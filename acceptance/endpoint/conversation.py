@@ -1,0 +1,125 @@
+"""What is said to a model and what it says back, in terms that belong to no route.
+
+None of these has a repr, so that no traceback quotes a document.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, Literal, Self
+
+
+@dataclass(frozen=True, repr=False)
+class Text:
+    text: str
+
+
+@dataclass(frozen=True, repr=False)
+class Image:
+    media_type: str
+    data: bytes
+
+
+@dataclass(frozen=True, repr=False)
+class Reasoning:
+    text: str
+    field: str | None = None  # where it goes, on a route that has several places for it
+    sealed: Any = None  # its signature or encrypted form, which goes back exactly as it came
+
+
+@dataclass(frozen=True, repr=False)
+class ToolCall:
+    id: str | None
+    name: str
+    arguments: str  # as the model wrote them, valid JSON or not
+    extras: Mapping[str, Any] = field(default_factory=dict)  # whatever else the host put in the call
+
+
+@dataclass(frozen=True, repr=False)
+class _Said:
+    content: str | tuple[Text | Image, ...]  # a string and a list of one part differ on the wire
+
+    @property
+    def text(self) -> str:
+        return self.content if isinstance(self.content, str) else _text_of(self.content)
+
+
+class System(_Said):
+    pass
+
+
+class User(_Said):
+    pass
+
+
+@dataclass(frozen=True, repr=False)
+class ToolResult(_Said):
+    call_id: str | None
+
+
+@dataclass(frozen=True, repr=False)
+class Assistant:
+    """A turn that came from a host loses nothing here, so it can go back unchanged."""
+
+    parts: tuple[Text | Reasoning | ToolCall, ...] = ()
+    extras: Mapping[str, Any] = field(default_factory=dict)  # whatever else the host put in its message
+
+    @classmethod
+    def saying(cls, text: str) -> Self:
+        return cls((Text(text),))
+
+    @property
+    def text(self) -> str:
+        return _text_of(self.parts)
+
+    @property
+    def reasoning(self) -> Reasoning | None:
+        """The first that can be read. Some hosts give the same in two places."""
+        return next((part for part in self.parts if isinstance(part, Reasoning) and part.text), None)
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [part for part in self.parts if isinstance(part, ToolCall)]
+
+    def with_reasoning(self, reasoning: Reasoning) -> "Assistant":
+        return Assistant((reasoning, *(part for part in self.parts if not isinstance(part, Reasoning))), self.extras)
+
+    def with_calls(self, *calls: ToolCall) -> "Assistant":
+        """In place of its answer and its own calls."""
+        return Assistant((*(part for part in self.parts if isinstance(part, Reasoning)), *calls), self.extras)
+
+
+Turn = System | User | Assistant | ToolResult
+
+
+@dataclass(frozen=True, repr=False)
+class Tool:
+    name: str
+    description: str
+    parameters: Mapping[str, Any]  # a JSON Schema
+
+
+@dataclass(frozen=True, repr=False)
+class AnswerSchema:
+    name: str
+    schema: Mapping[str, Any]
+
+
+@dataclass(frozen=True, repr=False)
+class Conversation:
+    """A control that is not set is not sent, since hosts refuse those that they do not know."""
+
+    turns: Sequence[Turn]
+    stream: bool = True
+    output_tokens: int | None = None  # by default the provider's max_output_tokens
+    effort: str | None = None
+    tools: Sequence[Tool] = ()
+    tool_choice: Literal["auto", "required", "none"] | Tool | None = None
+    answer_schema: AnswerSchema | None = None
+    stop: Sequence[str] = ()
+    ignore_eos: bool = False  # write up to the output limit
+    refuse_overflow: bool = False  # for a host that would otherwise shorten the prompt
+    affinity: str | None = None  # names requests that share a prefix; sent if the provider's table says how
+
+
+def _text_of(parts: Sequence[object]) -> str:
+    return "".join(part.text for part in parts if isinstance(part, Text))

@@ -1,0 +1,52 @@
+"""How hosts differ on this route. A new dialect is a new row here."""
+
+from acceptance.endpoint.dialects import Path
+
+# Replies. Where several places are listed, the first that holds a value wins.
+REASONING_FIELDS = ("reasoning_content", "reasoning")
+SEALED_REASONING = "reasoning_details"  # OpenRouter: signed or encrypted
+USAGE_COUNTS: dict[str, tuple[Path, ...]] = {
+    "prompt": (("prompt_tokens",),),
+    "completion": (("completion_tokens",),),
+    "total": (("total_tokens",),),
+    "reasoning": (("completion_tokens_details", "reasoning_tokens"), ("reasoning_tokens",)),
+    "cached": (
+        ("prompt_tokens_details", "cached_tokens"),
+        ("cached_tokens",),  # Moonshot, Together
+        ("prompt_cache_hit_tokens",),  # DeepSeek
+        ("cache_read_input_tokens",),  # LiteLLM
+    ),
+    "cache_write": (
+        ("prompt_tokens_details", "cache_write_tokens"),
+        ("prompt_tokens_details", "created_cache_tokens"),  # vLLM
+        ("cache_creation_input_tokens",),  # LiteLLM
+    ),
+}
+VENDOR_ENVELOPE = "x_groq"  # holds usage, id and error
+ABORTED_FINISHES = {"abort", "error", "server_interrupted", "insufficient_system_resource"}
+
+# Harmless ways of a host, which reports note
+QUIRKS = {
+    "no_done": "streams end without [DONE]",
+    "keep_alives": "keep-alive comments come between chunks",
+    "empty_opening": "streams open with a chunk that has no choices",
+    "usage_in_choice": "usage comes inside the choice",
+    "running_usage": "usage is repeated as a running total",
+    "unindexed_calls": "streamed tool calls carry no index",
+}
+
+# Requests
+OUTPUT_LIMIT_FIELDS = ("max_tokens", "max_completion_tokens")
+REJECT_OVERFLOW = {"context_length_exceeded_behavior": "error"}
+
+SCRIPT_FIELDS = {
+    "turns": "messages",
+    "answer": "content",
+    "reasoning": "|".join(REASONING_FIELDS),
+    "arguments": "arguments",
+    "finish": "finish_reason",
+    "cut_off": "length",
+    "model": "model",
+    "fingerprint": "system_fingerprint",
+    **{f"{name}_count": "|".join(sorted({path[-1] for path in paths})) for name, paths in USAGE_COUNTS.items()},
+}

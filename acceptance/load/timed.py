@@ -1,0 +1,60 @@
+"""A workload's record, as the judges see it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from acceptance.evidence import Evidence, Exchange
+from acceptance.load.prompts import Unfit
+from acceptance.load.samples import TIMED, Samples, Table
+from acceptance.load.summary import summarise
+from acceptance.load.traffic import LoadReport
+from acceptance.load.workload import Target, Workload
+
+
+@dataclass(frozen=True)
+class Timed:
+    workload: Workload
+    report: LoadReport
+    table: Table
+    unfit: list[int] = field(default_factory=list)
+    exchanges: list[Exchange] = field(default_factory=list)  # row for row, where they were kept
+
+    @classmethod
+    def of(cls, evidence: Evidence, name: str, workload: Workload) -> "Timed":
+        probe, exchanges = f"latency.{name}", _exchanges(evidence, name)
+        report, unfit = evidence.observed(probe, LoadReport), evidence.observed(probe, Unfit)
+        assert report
+        return cls(workload, report, Samples(exchanges).table(), unfit.tokens if unfit else [], exchanges)
+
+    def concerns(self, target: Target) -> NDArray[np.bool_]:
+        return _concerns(self.table, target)
+
+    def summary(self, confidence: float) -> dict[str, Any]:
+        good = self.table["failure"] == 0
+        for target in self.workload.targets:
+            good &= (self.table[target.column] <= target.limit_ms) | ~self.concerns(target)
+        return summarise(self.table, self.report, confidence, good if self.workload.targets else None)
+
+
+def values_of(evidence: Evidence, name: str, metric: str | Target) -> list[float]:
+    """Milliseconds for each timed request, in the order sent: infinity if it failed, NaN if it cannot be told.
+
+    `metric` is ttft, first_answer, tpot or e2e, or else one of the workload's targets, which may select a size.
+    """
+    table = Samples(_exchanges(evidence, name)).table()
+    values = table[metric] if isinstance(metric, str) else table[metric.column][_concerns(table, metric)]
+    return [float(value) for value in values]
+
+
+def _exchanges(evidence: Evidence, name: str) -> list[Exchange]:
+    timed = evidence.exchanges(f"latency.{name}", TIMED)
+    return sorted((exchange for exchange in timed if exchange.failure != "interrupted"), key=lambda e: e.started)
+
+
+def _concerns(table: Table, target: Target) -> NDArray[np.bool_]:
+    if target.size is None:
+        return np.ones(len(table), np.bool_)
+    return (table["size"] >= (target.size.min_tokens or 0)) & (table["size"] <= (target.size.max_tokens or np.inf))

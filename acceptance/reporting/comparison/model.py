@@ -1,0 +1,130 @@
+"""Runs side by side. The terminal, HTML, Markdown and CSV all show this one model."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+
+from acceptance.checks.topic import Listing
+from acceptance.checks.topics import TOPICS
+from acceptance.reporting.comparison.sections import Cell, Row, Section, ranked_sections
+from acceptance.reporting.report import flat_terms
+from acceptance.store.run import StoredRun
+
+TIES = (
+    "A tie means that no difference was shown: the gap is within the noise, or too small to matter. "
+    "It does not show that the hosts are equal."
+)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    runs: Sequence[StoredRun]
+    labels: Sequence[str]
+    warnings: Sequence[str]
+    overview: Section
+    sections: Sequence[Section]
+    listings: Sequence[Listing]
+
+    @property
+    def title(self) -> str:
+        return " / ".join(dict.fromkeys(run.verdict.name for run in self.runs))
+
+    @property
+    def simulated(self) -> bool:
+        return any(run.verdict.simulated for run in self.runs)
+
+
+def compare(runs: Sequence[StoredRun]) -> Comparison:
+    labels = _labels(runs)
+    sections = [_terms(runs), _clauses(runs), *ranked_sections(list(zip(labels, runs, strict=True)))]
+    shown = [section for section in sections if section.rows]
+    listings = [listing for topic in TOPICS for listing in topic.listings(runs)]
+    return Comparison(runs, labels, list(_warnings(runs, labels)), _overview(runs), shown, listings)
+
+
+def _labels(runs: Sequence[StoredRun]) -> list[str]:
+    providers = Counter(run.verdict.provider for run in runs)
+    mixed = not all(run.verdict.simulated for run in runs)
+    return [
+        (verdict.provider if providers[verdict.provider] == 1 else verdict.run)
+        + (" (simulated)" if verdict.simulated and mixed else "")
+        for verdict in (run.verdict for run in runs)
+    ]
+
+
+def _overview(runs: Sequence[StoredRun]) -> Section:
+    verdicts = [run.verdict for run in runs]
+    rows = [
+        Row("verdict", "Verdict", [Cell(verdict.tally, verdict.verdict) for verdict in verdicts]),
+        Row("model", "Model", [Cell(verdict.model) for verdict in verdicts]),
+        Row("run", "Run", [Cell(verdict.run) for verdict in verdicts]),
+    ]
+    if any(verdict.simulated for verdict in verdicts):
+        rows.append(Row("simulated", "Simulated", [Cell("yes" if v.simulated else "no") for v in verdicts]))
+    return Section("overview", "Verdicts", rows)
+
+
+def _clauses(runs: Sequence[StoredRun]) -> Section:
+    ids = dict.fromkeys(finding.id for run in runs for finding in run.verdict.clauses)
+    groups = list(dict.fromkeys(_group(runs, id) for id in ids))
+    topics = {topic.name: place for place, topic in enumerate(TOPICS)}
+    rows = []
+    for clause in sorted(
+        ids, key=lambda id: (topics.get(id.split(".")[0], len(topics)), groups.index(_group(runs, id)))
+    ):
+        findings = [run.verdict.finding(clause) for run in runs]
+        # Hosts name one model differently.
+        same_target = (
+            len({f.target for f, run in zip(findings, runs, strict=True) if f and f.target != run.verdict.model}) < 2
+        )
+        cells = [
+            Cell(finding.measured, finding.state, note="" if same_target else f"target: {finding.target}")
+            if finding
+            else Cell("not in its contract")
+            for finding in findings
+        ]
+        rows.append(Row(clause, clause, cells))
+    return Section("clauses", "Clauses", rows)
+
+
+def _group(runs: Sequence[StoredRun], dotted: str) -> str:
+    """The topic of a clause or a term or, in a topic that has a table for each of the buyer's names, that table."""
+    topic, _, rest = dotted.partition(".")
+    by_name = any(isinstance(getattr(run.contract, topic, None), dict) for run in runs)
+    return f"{topic}.{rest.partition('.')[0]}" if by_name else topic
+
+
+def _terms(runs: Sequence[StoredRun]) -> Section:
+    """Terms of a topic that some contract lacks are left out, since the clauses show that."""
+    terms = [flat_terms(run.contract) for run in runs]
+    shared = set.intersection(*({_group(runs, key) for key in own} for own in terms))
+    rows = [
+        Row(
+            key,
+            key,
+            [
+                Cell(own.get(key, "not set"), note="override" if key in run.contract.overrides else "")
+                for run, own in zip(runs, terms, strict=True)
+            ],
+        )
+        for key in dict.fromkeys(key for own in terms for key in own)
+        if _group(runs, key) in shared and len({own.get(key) for own in terms}) > 1
+    ]
+    return Section("terms", "Terms that differ", rows)
+
+
+def _warnings(runs: Sequence[StoredRun], labels: Sequence[str]) -> Iterator[str]:
+    aspects: dict[str, Callable[[StoredRun], object]] = {
+        "The contracts' terms differ, so a pass does not mean the same for each": lambda run: run.verdict.terms_sha256,
+        "The documents differ": lambda run: run.verdict.documents_sha256,
+        "The questions differ": lambda run: run.verdict.questions_sha256,
+        "Simulated runs stand beside real ones": lambda run: run.verdict.simulated,
+        "The profiles differ": lambda run: run.verdict.profile,
+        "Different releases of the suite made these runs": lambda run: run.verdict.suite_version,
+    }
+    for words, aspect in aspects.items():
+        camps: dict[object, list[str]] = {}
+        for run, label in zip(runs, labels, strict=True):
+            camps.setdefault(aspect(run), []).append(label)
+        if len(camps) > 1:
+            yield f"{words}: {' against '.join(' and '.join(camp) for camp in camps.values())}."

@@ -1,0 +1,1 @@
+"""Each clause over time."""

@@ -1,0 +1,50 @@
+"""Loads what a contract points at: documents, questions and a tokenizer."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from acceptance.checks.contract import Contract
+from acceptance.checks.probing import Inputs
+from acceptance.corpus.corpus import load_corpus
+from acceptance.corpus.folders import find_sources
+from acceptance.corpus.synthetic import synthetic_corpus
+from acceptance.corpus.tokens import ESTIMATE, load_tokenizer
+from acceptance.errors import SetupError
+from acceptance.journal import PRIVATE
+
+
+def load_inputs(contracts: Sequence[Contract], reports: Path) -> list[Inputs]:
+    """The contracts come from one file, so they share its documents."""
+    first, corpus = contracts[0], None
+    if first.documents and not all(contract.synthetic_only for contract in contracts):
+        corpus = load_corpus(
+            first.path(first.documents),
+            first.path(first.questions) if first.questions else None,
+            first.path(first.system_prompt) if first.system_prompt else None,
+            cache=reports / PRIVATE / "extracted",
+            skip=_not_documents(first, reports),
+        )
+    return [
+        Inputs(
+            contract,
+            corpus if corpus and not contract.synthetic_only else synthetic_corpus(),
+            load_tokenizer(contract.provider.tokenizer, contract.base) if contract.provider.tokenizer else ESTIMATE,
+        )
+        for contract in contracts
+    ]
+
+
+def document_names(contract: Contract, reports: Path) -> list[str]:
+    """Without reading them. A host that may not see the documents does not learn their names either."""
+    if contract.synthetic_only or not contract.documents:
+        return []
+    try:
+        sources = find_sources(contract.path(contract.documents), _not_documents(contract, reports))
+    except SetupError:
+        return []  # loading reports it, with every other mistake in the folder
+    return [source.name for source in sources]
+
+
+def _not_documents(contract: Contract, reports: Path) -> list[Path]:
+    named = [contract.path(file) for file in (contract.questions, contract.system_prompt) if file]
+    return [reports, *named, *contract.base.glob("*.toml")]

@@ -1,0 +1,167 @@
+"""Reads a contract file, and finds every mistake in it before anything is sent."""
+
+import codecs
+import tomllib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from types import GenericAlias
+from typing import Any, get_args
+
+from pydantic import BaseModel, ValidationError, create_model
+from pydantic_core import ErrorDetails
+
+from acceptance.checks.clause import OWN
+from acceptance.checks.contract import Contract, Preamble, ProviderName, Terms
+from acceptance.checks.topics import contract_model, tables, unmet_needs
+from acceptance.endpoint.provider import Provider
+from acceptance.errors import SetupError, suggestion
+from acceptance.nightly.profile import night_clauses
+from acceptance.words import printable
+
+
+def file_model() -> type[BaseModel]:
+    """A contract as it is written."""
+    terms = create_model("Terms", __base__=Terms, **tables())
+    about_host = "A host under test. It may override any term of the contract."
+    provider = create_model("ProviderTable", __base__=(terms, Provider), __doc__=about_host)
+    providers: Any = GenericAlias(dict, (ProviderName, provider))
+    about_file = "What a host has promised, and which hosts to hold to it."
+    return create_model("ContractFile", __base__=(terms, Preamble), __doc__=about_file, providers=providers)
+
+
+def load_contracts(path: Path, only: Sequence[str] = ()) -> list[Contract]:
+    """One contract for each provider in the file, or for those named."""
+    fields = _read_toml(path)
+    secret_variables = tuple(_secret_variables(fields))
+    providers = fields.pop("providers", None)
+    if not isinstance(providers, dict) or not providers:
+        near = [key for key in fields if suggestion(key, ["providers"])]
+        hint = f" Did you mean 'providers' for {near[0]!r}?" if near else ""
+        raise SetupError(f"{path} names no host. Add a table such as [providers.acme], with base_url and model.{hint}")
+    for name in only:
+        if name not in providers:
+            raise SetupError(
+                f"{path} has no provider {name!r}, only {', '.join(providers)}.{suggestion(name, providers)}"
+            )
+
+    contracts, mistakes = [], []
+    for name, table in providers.items():
+        if not isinstance(table, dict):
+            mistakes.append(f"providers.{name}: each host needs a table of its own, such as [providers.acme].")
+            continue
+        try:
+            contracts.append(_resolve(fields, name, table).read_from(path.parent, secret_variables))
+            mistakes += unmet_needs(contracts[-1])
+        except ValidationError as error:
+            mistakes += [_explain(problem, name, table) for problem in error.errors()]
+    mistakes += [f"{key}: unknown key." for key in fields if key in ("provider", "provider_name", "overrides")]
+    mistakes = mistakes or list(_stray_waivers(contracts))
+    if mistakes:
+        listed = "".join(f"\n  {printable(mistake)}" for mistake in dict.fromkeys(mistakes))
+        raise SetupError(f"The contract {path} needs mending:{listed}")
+    return [contract for contract in contracts if not only or contract.provider_name in only]
+
+
+def _secret_variables(table: dict[str, Any], secret: bool = False) -> Iterator[str]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _secret_variables(value, key.endswith("_env"))
+        elif isinstance(value, str) and (secret or key.endswith("_env")):
+            yield value
+
+
+def _read_toml(path: Path) -> dict[str, Any]:
+    try:
+        data = path.read_bytes()
+    except OSError as error:
+        near = suggestion(path.name, [file.name for file in path.parent.glob("*.toml")])
+        raise SetupError(f"The contract {path} cannot be read ({error.strerror}). Check the path.{near}") from None
+    try:
+        text = data.decode("utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig")
+        return tomllib.loads(text if "\n" in text else text.replace("\r", "\n"))
+    except UnicodeError:
+        raise SetupError(f"The contract {path} is not UTF-8 text. Save it again as UTF-8.") from None
+    except (ValueError, RecursionError) as error:
+        raise SetupError(f"The contract {path} is not valid TOML: {error}. {_toml_advice(text)}") from None
+
+
+def _toml_advice(text: str) -> str:
+    if text.lstrip().startswith("```"):
+        return "Remove the ``` lines that were copied with it."
+    advice = "Text needs straight quotes, a Windows path needs 'single' ones, and a number is written as 1_000_000."
+    return advice + " It also holds no-break spaces, as from a web page; replace them." * ("\xa0" in text)
+
+
+def _resolve(shared: dict[str, Any], name: str, table: dict[str, Any]) -> Contract:
+    own_terms = {key: value for key, value in table.items() if key in Terms.model_fields or key in tables()}
+    provider = {key: value for key, value in table.items() if key not in own_terms}
+    overrides = [".".join(keys) for keys in _leaves(own_terms) if keys[0] in tables()]
+    resolved = _merged(shared, own_terms) | {"provider_name": name, "provider": provider, "overrides": overrides}
+    return contract_model().model_validate(resolved)
+
+
+def _merged(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
+    nested = {key for key, value in over.items() if isinstance(value, dict) and isinstance(under.get(key), dict)}
+    return under | over | {key: _merged(under[key], over[key]) for key in nested}
+
+
+def _leaves(table: dict[str, Any]) -> Iterator[tuple[str, ...]]:
+    for key, value in table.items():
+        if isinstance(value, dict) and value:
+            yield from ((key, *rest) for rest in _leaves(value))
+        else:
+            yield (key,)
+
+
+def _explain(problem: ErrorDetails, provider: str, table: dict[str, Any]) -> str:
+    """Names the key as the file has it. It never repeats the value, which could be a secret."""
+    keys = [str(key) for key in problem["loc"] if key != "[key]"]
+    if keys[:1] in (["provider"], ["provider_name"]):
+        keys[:1] = ["providers", provider]
+    elif keys and any(list(leaf[: len(keys)]) == keys for leaf in _leaves(table)):
+        keys[:0] = ["providers", provider]
+    match problem["type"]:
+        case "extra_forbidden" if keys[-1] in ("api_key", "key", "token"):
+            words = (
+                "a key is never written in the file. Put it in an environment variable and name that in api_key_env."
+            )
+        case "extra_forbidden":
+            known = _keys_under(keys[:-1])
+            words = "unknown key." + (suggestion(keys[-1], known) or _belongs_elsewhere(keys, known))
+        case "missing":
+            words = "is missing; add it."
+        case "string_pattern_mismatch":
+            words = "use only letters, digits, - and _."
+        case "model_type" | "dict_type":
+            words = f"must be a table, such as [{'.'.join(keys)}]."
+        case _:
+            words = problem["msg"].removeprefix("Value error, ").replace("Input should", "should").rstrip(".?") + "."
+    return f"{'.'.join(keys)}: {words}" if keys else words
+
+
+def _belongs_elsewhere(keys: list[str], known: list[str]) -> str:
+    if keys[-1] in Preamble.model_fields:
+        return " It belongs at the top of the file, above every table."
+    return f" The keys here are {', '.join(known)}." if known else " This table takes no keys."
+
+
+def _keys_under(keys: list[str]) -> list[str]:
+    model = file_model()
+    for key in keys:
+        if key in model.model_fields:  # else it is a name of the buyer's, as in providers.NAME
+            model = next(_models_in(model.model_fields[key].annotation), model)
+    return list(model.model_fields)
+
+
+def _models_in(annotation: Any) -> Iterator[type[BaseModel]]:
+    if not get_args(annotation) and isinstance(annotation, type) and issubclass(annotation, BaseModel):
+        yield annotation
+    for part in get_args(annotation):
+        yield from _models_in(part)
+
+
+def _stray_waivers(contracts: list[Contract]) -> Iterator[str]:
+    known = {clause.id for contract in contracts for clause in night_clauses(contract)}
+    for waived in {waived for contract in contracts for waived in contract.waivers} - known:
+        if not waived.startswith(f"{OWN}."):
+            yield f'waivers."{waived}": the contract has no such clause.{suggestion(waived, known)}'

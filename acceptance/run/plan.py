@@ -1,0 +1,41 @@
+"""What a run will send, in which order, and whether the budget covers it."""
+
+from collections.abc import Iterable
+
+from acceptance.checks.clause import Clause
+from acceptance.checks.contract import Contract
+from acceptance.checks.probing import Cost, Inputs, Probe
+from acceptance.checks.topics import turn_of
+from acceptance.errors import SetupError
+from acceptance.evidence import Spend
+
+
+def probes_for(clauses: Iterable[Clause], contract: Contract) -> list[Probe]:
+    sendable = (clause for clause in clauses if not (clause.needs_documents and contract.synthetic_only))
+    return list({probe.name: probe for clause in sorted(sendable, key=turn_of) for probe in clause.probes}.values())
+
+
+def require_budget(inputs: Inputs, probes: Iterable[Probe], spent: Spend) -> None:
+    contract, budget = inputs.contract, inputs.contract.budget
+    costs = [probe.estimate(inputs) for probe in probes]
+    cost, held = Cost.total(costs), max((cost.held_tokens for cost in costs), default=0)
+    tokens = spent.tokens + held + cost.input_tokens + cost.output_tokens
+    usd = spent.usd + contract.provider.usd(held + cost.input_tokens, cost.output_tokens, cost.cached_tokens)
+    remedies = []
+    if tokens > budget.max_tokens:
+        remedies.append(f"budget.max_tokens from {budget.max_tokens:_} to {_with_margin(tokens):_}")
+    if usd > budget.max_usd:
+        remedies.append(f"budget.max_usd from {budget.max_usd:g} to {_with_margin(usd)}")
+    if remedies:
+        price = f" and ${usd:,.2f}" if usd else ""
+        raise SetupError(
+            f"The plan for {contract.provider_name} needs about {tokens:,} tokens{price}, which is over the budget. "
+            f"Raise {' and '.join(remedies)}, or select fewer topics; `acceptance plan` shows what each takes."
+        )
+
+
+def _with_margin(amount: float) -> int:
+    """A third more, for reservations and for the search that follows a failure, in round figures."""
+    roomy = int(amount * 4 / 3) + 1
+    step = int(10 ** max(0, len(str(roomy)) - 2))
+    return -(-roomy // step) * step

@@ -1,0 +1,79 @@
+"""Where a run's files differ from what its record supports."""
+
+import json
+import math
+from collections.abc import Iterator
+
+from acceptance import __version__
+from acceptance.errors import SUITE_ERROR, SetupError
+from acceptance.findings import Verdict
+from acceptance.reporting.specification import SPECIFICATION, specification
+from acceptance.run.verdict import decide, digest_of
+from acceptance.store.run import StoredRun
+
+_DECISION = {"id", "status", "cause", "waiver"}
+
+
+def differences(stored: StoredRun) -> list[str]:
+    return list(_in_verdict(stored)) or list(_in_specification(stored))
+
+
+def _in_verdict(stored: StoredRun) -> Iterator[str]:
+    written, evidence = stored.verdict, stored.evidence
+    if (digest := digest_of(stored.folder)) != written.digest:
+        yield f"The contract and evidence have the digest {digest}, but verdict.json says {written.digest}."
+    elif stored.has_later_keys:
+        raise SetupError(
+            f"{stored.folder} matches its digest, but a later release wrote it, with terms that this one cannot judge. "
+            "Upgrade endpoint-acceptance to recompute its verdict."
+        )
+    if stored.contract.terms_sha256 != evidence.header.terms_sha256:
+        yield "The terms in contract.json are not those that the run started with."
+    try:
+        recomputed = Verdict.model_validate_json(decide(stored.contract, evidence).model_dump_json())
+    except ValueError:
+        recomputed = None
+    if not recomputed or _unjudged(recomputed) - _unjudged(written):
+        yield "The evidence lacks facts that every run records."
+        return
+    # Another release may word a finding differently, but must decide it alike.
+    compared = None if written.suite_version == __version__ else _DECISION
+    for name in sorted(Verdict.model_fields.keys() - {"clauses", "digest"}):
+        if getattr(written, name) != getattr(recomputed, name):
+            yield f"{name}: written as {getattr(written, name)}, but the record gives {getattr(recomputed, name)}."
+    if [finding.id for finding in written.clauses] != [finding.id for finding in recomputed.clauses]:
+        yield "verdict.json does not list the clauses that the contract requires."
+    for finding in recomputed.clauses:
+        if theirs := written.finding(finding.id):
+            was, now = (each.model_dump(mode="json", include=compared) for each in (theirs, finding))
+            for name in (name for name in now if not _same(was[name], now[name])):
+                yield f"{finding.id}: {name} is written as {was[name]!r:.200}, but the record gives {now[name]!r:.200}."
+
+
+def _unjudged(verdict: Verdict) -> set[str]:
+    return {finding.id for finding in verdict.clauses if finding.cause == SUITE_ERROR}
+
+
+def _in_specification(stored: StoredRun) -> Iterator[str]:
+    """Only of a verdict that holds, since it is drawn from that. Another release may lay it out differently."""
+    path = stored.folder / SPECIFICATION
+    if not path.exists() or stored.verdict.suite_version != __version__:
+        return
+    try:
+        written = dict(json.loads(path.read_bytes()))
+    except (OSError, ValueError, TypeError):
+        yield f"{SPECIFICATION} cannot be read."
+        return
+    derived = json.loads(json.dumps(specification(stored)))
+    for name in sorted(written.keys() | derived.keys()):
+        if not _same(written.get(name), derived.get(name)):
+            yield f"{SPECIFICATION}: {name} is not what the record gives."
+
+
+def _same(one: object, other: object) -> bool:
+    """Another machine's SciPy may differ in a number's last digits."""
+    if isinstance(one, dict) and isinstance(other, dict):
+        return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one)
+    if isinstance(one, list) and isinstance(other, list):
+        return len(one) == len(other) and all(map(_same, one, other))
+    return math.isclose(one, other) if isinstance(one, float) and isinstance(other, float) else one == other

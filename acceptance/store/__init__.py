@@ -1,0 +1,1 @@
+"""Run folders: finding, locking and reading them. There is no other store."""
