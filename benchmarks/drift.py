@@ -16,20 +16,18 @@ from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from acceptance.nightly.gauges import MARKS, Gauge, gauges_of
-
 from acceptance.findings import UNSETTLED
 from acceptance.journal import EVIDENCE
-from acceptance.nightly.drift import confirmed_strangers
 from acceptance.nightly.pooling import Tally, judge_pool
 from acceptance.nightly.shifts import Level, Track, judge_shift, needs_confirming
+from acceptance.nightly.watches import FigureWatch, watched_constants, watched_figures
 from acceptance.run.loading import load_contracts
 from acceptance.store.summaries import read_store
 
 CRITERIA = Path(__file__).resolve().parent.parent / "criteria"
 CONTRACT = load_contracts(CRITERIA / "kimi-k3.toml")[0]
-GAUGES = {gauge.id: gauge for gauge in gauges_of(CONTRACT)}
-TTFT, HITS = GAUGES["drift.ttft.review"], GAUGES["drift.hit_ratio"]
+WATCHES = {watch.id: watch for watch in watched_figures(CONTRACT)}
+TTFT, HITS = WATCHES["drift.ttft.review"], WATCHES["drift.hit_ratio"]
 LIVE_HOST = 'noise = 0.4, forget = 0.03, faults = ["random_5xx"], error_rate = 0.001'
 SIGMA, HISTORY, WATCHED_NIGHTS = 0.4, 14, 30
 # By unit: the samples of the sign-off, of a night and of a confirmation, and a healthy host's level
@@ -41,23 +39,23 @@ _SHARES = {"drift.hit_ratio": (18, 9, 9, 0.98), "drift.accuracy": (20, 20, 20, 0
 class Figure:
     """One figure of one host, night after night."""
 
-    gauge: Gauge
+    watch: FigureWatch
     noise: float
     chance: random.Random
     levels: list[Level] = field(default_factory=list)
     confirmations: int = 0
 
     def __post_init__(self) -> None:
-        self._signed, self._first, self._second, self._level = _SHARES.get(self.gauge.id) or _SAMPLES[self.gauge.unit]
+        self._signed, self._first, self._second, self._level = _SHARES.get(self.watch.id) or _SAMPLES[self.watch.unit]
         self.levels.append(self._sample(self._tonight(1), self._signed))
 
     def night(self, factor: float = 1) -> bool:
-        scale, level = self.gauge.scale, self._tonight(factor)
+        scale, level = self.watch.scale, self._tonight(factor)
         track, first, second = Track.of([], self.levels, scale), self._sample(level, self._first), None
         if needs_confirming(track, first, scale):
             second = self._sample(level, self._second)
             self.confirmations += 1
-        drifted = judge_shift(track, first, second, scale, len(GAUGES)).drifted
+        drifted = judge_shift(track, first, second, scale, len(WATCHES)).drifted
         self.levels.append((first.joined(second) if second else first).model_copy(update={"drifted": drifted}))
         return drifted
 
@@ -69,14 +67,14 @@ class Figure:
     def _tonight(self, factor: float) -> float:
         """For a share, the noise is in how often it misses."""
         swing = math.exp(self.chance.gauss(0, self.noise))
-        return factor * (self._level * swing if self.gauge.scale.logarithmic else 1 - (1 - self._level) * swing)
+        return factor * (self._level * swing if self.watch.scale.logarithmic else 1 - (1 - self._level) * swing)
 
     def _sample(self, level: float, count: int) -> Level:
-        if self.gauge.scale.logarithmic:
+        if self.watch.scale.logarithmic:
             values = [level * self.chance.lognormvariate(0, SIGMA) for _ in range(count)]
         else:
             values = [float(self.chance.random() < level) for _ in range(count)]
-        measured = Level.of(values, self.gauge.scale)
+        measured = Level.of(values, self.watch.scale)
         assert measured
         return measured
 
@@ -86,7 +84,7 @@ def false_alarms(noise: float, hosts: int, chance: random.Random, history: int =
     red = confirmations = 0
     nights = WATCHED_NIGHTS if history else HISTORY
     for _ in range(hosts):
-        figures = [Figure(gauge, noise, chance).after(history) for gauge in GAUGES.values()]
+        figures = [Figure(watch, noise, chance).after(history) for watch in WATCHES.values()]
         confirmations -= sum(figure.confirmations for figure in figures)
         red += sum(sum(figure.night() for figure in figures) > 0 for _ in range(nights))
         confirmations += sum(figure.confirmations for figure in figures)
@@ -94,21 +92,27 @@ def false_alarms(noise: float, hosts: int, chance: random.Random, history: int =
 
 
 def caught(
-    gauge: Gauge, factor: float, nights: int, noise: float, trials: int, chance: random.Random, history: int = HISTORY
+    watch: FigureWatch,
+    factor: float,
+    nights: int,
+    noise: float,
+    trials: int,
+    chance: random.Random,
+    history: int = HISTORY,
 ) -> float:
-    figures = (Figure(gauge, noise, chance).after(history) for _ in range(trials))
+    figures = (Figure(watch, noise, chance).after(history) for _ in range(trials))
     return sum(any(figure.night(factor) for _ in range(nights)) for figure in figures) / trials
 
 
-def mark_caught(name: str, known: str, changed: Callable[[], str], trials: int) -> float:
-    (mark,) = (mark for mark in MARKS if mark.id == name)
+def constant_caught(name: str, known: str, changed: Callable[[], str], trials: int) -> float:
+    (watch,) = (watch for watch in watched_constants() if watch.id == name)
     values = ((changed(),) for _ in range(trials))
-    return sum(bool(confirmed_strangers(mark, (known,), seen, seen)) for seen in values) / trials
+    return sum(bool(watch.unknown(seen, (known,))) for seen in values) / trials
 
 
 def tokenizer_caught(trials: int, chance: random.Random) -> float:
     """The other tokenizer makes between 1% and 20% more or fewer tokens of the fixed page."""
-    return mark_caught(
+    return constant_caught(
         "drift.token_count",
         "239",
         lambda: str(round(239 * chance.uniform(1.01, 1.2) ** chance.choice((1, -1)))),
@@ -118,7 +122,7 @@ def tokenizer_caught(trials: int, chance: random.Random) -> float:
 
 def model_caught(trials: int, chance: random.Random) -> float:
     names = ("moonshotai/Kimi-K3-FP4", "moonshotai/Kimi-K2", "no model")
-    return mark_caught("drift.model", CONTRACT.provider.model, partial(chance.choice, names), trials)
+    return constant_caught("drift.model", CONTRACT.provider.model, partial(chance.choice, names), trials)
 
 
 def pooled(allowed: float, rates: list[float], noise: float, chance: random.Random) -> list[str]:

@@ -14,7 +14,9 @@ from pathlib import Path
 import msgspec
 
 from acceptance.checks.tools.probe import call_problem
-from acceptance.endpoint.decoder import Decoder
+from acceptance.endpoint.conversation import Conversation
+from acceptance.endpoint.routes.chat.decoder import ChatDecoder
+from acceptance.endpoint.routes.chat.route import CHAT
 from acceptance.endpoint.routes.chat.schema import misfits
 
 CAPTURES = Path(__file__).parent.parent / "tests/endpoint/captures.jsonl"
@@ -41,13 +43,13 @@ def main(seconds=60, seed=0):
     while time.process_time() < stop:
         capture = chance.choice(captures)
         body, step = damaged(capture["body"].encode()[-3000:], chance), chance.choice((7, 200, 1 << 16))
-        decoder = Decoder(capture["stream"], 100, keep_objects=True)
+        decoder = ChatDecoder(capture["stream"], 100, keep_objects=True)
         decoder.head(capture["status"], {"content-type": capture["content_type"]}, 0)
         for start in range(0, len(body), step):
             decoder.feed(body[start : start + step], start)
         reply = decoder.end(len(body), chance.choice((None, None, None, "reset")))
         if reply.ok:  # what the probes then do with it
-            msgspec.json.encode(reply.message)
+            msgspec.json.encode(CHAT.encode(Conversation([reply.turn]), "m", {}, CHAT.usual_style))
             misfits(reply.objects[-2:], capture["stream"])
             call_problem(reply)
         endings[reply.failure or "ok"] += 1

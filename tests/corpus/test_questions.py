@@ -8,8 +8,9 @@ import pytest
 from acceptance.corpus.corpus import load_corpus
 from acceptance.corpus.documents import Document
 from acceptance.corpus.graders import grade
-from acceptance.corpus.prompts import question_messages
+from acceptance.corpus.prompts import question_turns
 from acceptance.corpus.questions import load_questions
+from acceptance.endpoint.conversation import System
 from acceptance.errors import SetupError
 from tests.corpus.samples import write
 
@@ -187,8 +188,8 @@ def test_prompts_share_all_but_the_question(tmp_path):
     reports = write(tmp_path / "reports", {"run/report.html": "Rejected"})
     corpus = load_corpus(tmp_path, tmp_path / "q.csv", tmp_path / "prompt.txt", skip=[reports])
     (document,) = corpus.documents
-    one, two = (question_messages(document, question.text, corpus.system_prompt) for question in corpus.questions)
-    assert one[0] == two[0] == {"role": "system", "content": "Be terse."}
-    assert one[1]["content"].removesuffix("One?") == two[1]["content"].removesuffix("Two?")
-    assert "Terms" in one[1]["content"]
-    assert question_messages(document, "One?", salt="7f3a")[0]["content"].startswith("7f3a")
+    one, two = (question_turns(document, question.text, corpus.system_prompt) for question in corpus.questions)
+    assert one[0] == two[0] == System("Be terse.")
+    assert one[1].text.removesuffix("One?") == two[1].text.removesuffix("Two?")
+    assert "Terms" in one[1].text
+    assert question_turns(document, "One?", salt="7f3a")[0].text.startswith("7f3a")

@@ -8,7 +8,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from acceptance.endpoint.decoder import BASE_BYTES, Decoder
+from acceptance.endpoint.conversation import Conversation
+from acceptance.endpoint.decoder import BASE_BYTES
+from acceptance.endpoint.routes.chat.decoder import ChatDecoder
+from acceptance.endpoint.routes.chat.route import CHAT
 from acceptance.endpoint.routes.chat.schema import misfits
 from acceptance.evidence import Timing
 
@@ -18,7 +21,7 @@ EVENTS = {"content-type": "text/event-stream"}
 
 
 def decode(pieces, stream=True, status=200, headers=EVENTS, broken=None):
-    decoder = Decoder(stream, 100, keep_objects=True)
+    decoder = ChatDecoder(stream, 100, keep_objects=True)
     decoder.head(status, headers, 0.0)
     for number, piece in enumerate(pieces, 1):
         decoder.feed(piece, float(number))
@@ -149,6 +152,10 @@ def test_how_a_stream_ends(pieces, failure):
     assert decode(pieces).failure == failure
 
 
+def sent_back(reply):
+    return CHAT.encode(Conversation([reply.turn]), "m", {}, CHAT.usual_style)["messages"][0]
+
+
 def test_a_streamed_message_comes_back_whole():
     call = {"index": 0, "id": "c1", "type": "function", "function": {"name": "f"}, "extra_content": {"signature": "s"}}
     deltas = [
@@ -157,7 +164,7 @@ def test_a_streamed_message_comes_back_whole():
         {"tool_calls": [call]},
         {"tool_calls": [{"index": 0, "function": {"arguments": "{}"}}]},
     ]
-    assert decode([*map(event, deltas), event(finish="tool_calls")]).message == {
+    assert sent_back(decode([*map(event, deltas), event(finish="tool_calls")])) == {
         "role": "assistant",
         "content": "",
         "reasoning": "ab",

@@ -6,8 +6,8 @@ import random
 import numpy as np
 import pytest
 
-from acceptance.endpoint.decoder import Decoder
 from acceptance.endpoint.reply import Reply
+from acceptance.endpoint.routes.chat.decoder import ChatDecoder
 from acceptance.evidence import Timing, Usage
 from acceptance.load.speculation import parse_counters, speculation_between
 from acceptance.load.traffic import Traffic
@@ -69,7 +69,7 @@ def test_the_decoders_short_cut_changes_no_reply():
     for _ in range(300):
         reads, replies = [event() for _ in range(12)], []
         for keep_objects in (False, True):  # keeping them takes the long way
-            decoder = Decoder(True, 100, keep_objects)
+            decoder = ChatDecoder(True, 100, keep_objects)
             decoder.head(200, {}, 0)
             for at, data in enumerate(reads):
                 decoder.feed(data, at)

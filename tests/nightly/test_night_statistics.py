@@ -5,15 +5,16 @@ import math
 import random
 
 import pytest
-from acceptance.nightly.gauges import SLOWER
 
 from acceptance.cli import main
 from acceptance.errors import SetupError
 from acceptance.nightly.pooling import Tally, judge_pool
 from acceptance.nightly.profile import profile_named
-from acceptance.nightly.shifts import Level, Track, judge_shift
+from acceptance.nightly.shifts import Level, Scale, Track, judge_shift
 from benchmarks import drift
 from tests.harness import ROOT
+
+SLOWER = Scale(logarithmic=True, directions=(1,), least=math.log(1.15), assumed_noise=0.1)
 
 
 def test_healthy_nights_are_quiet():

@@ -5,9 +5,9 @@ from xml.etree import ElementTree
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from acceptance.charts.canvas import Axis
+from acceptance.charts import plots
+from acceptance.charts.canvas import RED, Axis
 from acceptance.charts.plots import Range, Rule, Series
-from acceptance.reporting import charts
 
 VALUES = st.sampled_from([None, math.inf, math.nan, 0.0]) | st.floats(1e-9, 1e12)
 
@@ -17,22 +17,22 @@ VALUES = st.sampled_from([None, math.inf, math.nan, 0.0]) | st.floats(1e-9, 1e12
 def test_any_values_and_labels_make_valid_svg(values, label, log):
     axis, rules = Axis(label, log=log), [Rule(1, label)]
     for chart in (
-        charts.plot(label, axis, axis, [Series(label, list(enumerate(values)))], rules),
-        charts.bars(label, axis, [(label, values)], [label], rules),
-        charts.strips(label, axis, [(label, values)], rules),
-        charts.ranges(label, axis, [Range(label, value, None, value) for value in values], rules),
-        charts.cells(label, axis, [(label, "01")], {"1": (label, charts.RED)}),
+        plots.plot(label, axis, axis, [Series(label, list(enumerate(values)))], rules),
+        plots.bars(label, axis, [(label, values)], [label], rules),
+        plots.strips(label, axis, [(label, values)], rules),
+        plots.ranges(label, axis, [Range(label, value, None, value) for value in values], rules),
+        plots.cells(label, axis, [(label, "01")], {"1": (label, RED)}),
     ):
         attributes = [value for mark in ElementTree.fromstring(chart.svg) for value in mark.attrib.values()]
         assert not [value for value in attributes if re.search("nan|inf", value)]
 
 
 def test_bars_are_to_scale_from_zero():
-    svg = charts.bars("", Axis(), [("a", [30]), ("b", [90])]).svg
+    svg = plots.bars("", Axis(), [("a", [30]), ("b", [90])]).svg
     _, short, long = ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}rect")
     assert math.isclose(float(long.get("width")), 3 * float(short.get("width")), rel_tol=0.001)
 
 
 def test_a_missing_value_breaks_a_line():
-    svg = charts.plot("", Axis(), Axis(), [Series("", [(0, 1), (1, 2), (2, None), (3, 1), (4, 2)], "line")]).svg
+    svg = plots.plot("", Axis(), Axis(), [Series("", [(0, 1), (1, 2), (2, None), (3, 1), (4, 2)], "line")]).svg
     assert re.search(r' d="([^"]*)"', svg)[1].count("M") == 2

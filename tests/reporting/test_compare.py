@@ -7,8 +7,11 @@ import numpy as np
 import pytest
 from rich.console import Console
 
+from acceptance.checks.answers.figures import is_more_accurate
+from acceptance.checks.cost.figures import is_cheaper
+from acceptance.checks.latency.figures import is_quicker
 from acceptance.cli import main
-from acceptance.reporting import standing
+from acceptance.reporting.comparison.sections import standings
 from acceptance.reporting.files import write_comparison
 from tests.reporting.samples import UNANSWERABLE, edited
 
@@ -101,11 +104,11 @@ def test_mistakes_are_usage_errors(healthy, faulty, tmp_path, capsys):
 
 @pytest.mark.parametrize("allowed", [0.5, 0.05])
 def test_equal_hosts_tie_and_one_twice_as_slow_is_behind(allowed):
-    chance, quicker = np.random.default_rng(0), partial(standing.is_quicker, allowed)
+    chance, quicker = np.random.default_rng(0), partial(is_quicker, allowed)
 
     def race(slowness):
         samples = [np.sort(factor * chance.lognormal(6, 0.4, 208)) for factor in (1, slowness)]
-        return standing.standings(samples, quicker)
+        return standings(samples, quicker)
 
     assert sum(race(1) != ["tie", "tie"] for _ in range(200)) <= 2
     assert sum(race(2) == ["best", "behind"] for _ in range(50)) >= 48
@@ -113,18 +116,18 @@ def test_equal_hosts_tie_and_one_twice_as_slow_is_behind(allowed):
 
 def test_failed_requests_count_as_slowest():
     steady, failing = np.full(200, 100.0), np.array([10.0] * 150 + [np.inf] * 50)
-    assert standing.standings([steady, failing], partial(standing.is_quicker, 0.05)) == ["best", "behind"]
+    assert standings([steady, failing], partial(is_quicker, 0.05)) == ["best", "behind"]
 
 
 def test_accuracy_and_cost_are_compared_question_by_question():
     all_right = dict.fromkeys(range(100), True)
-    assert standing.is_more_accurate(all_right, {n: n >= 10 for n in range(100)})
-    assert not standing.is_more_accurate(all_right, {n: n >= 9 for n in range(100)})
-    assert not standing.is_more_accurate(all_right, {n: n >= 50 or None for n in range(100)})
+    assert is_more_accurate(all_right, {n: n >= 10 for n in range(100)})
+    assert not is_more_accurate(all_right, {n: n >= 9 for n in range(100)})
+    assert not is_more_accurate(all_right, {n: n >= 50 or None for n in range(100)})
 
     costs = {n: (10.0 ** (n % 3), True) for n in range(20)}
     dearer = {n: (1.1 * usd, True) for n, (usd, _) in costs.items()}
-    assert standing.is_cheaper(costs, dearer)
-    assert not standing.is_cheaper(dearer, costs)
-    assert not standing.is_cheaper(costs, costs | {0: (1.0, False)})  # one miss is luck
-    assert standing.is_cheaper(dict.fromkeys(costs, (0.0, True)), costs)
+    assert is_cheaper(costs, dearer)
+    assert not is_cheaper(dearer, costs)
+    assert not is_cheaper(costs, costs | {0: (1.0, False)})  # one miss is luck
+    assert is_cheaper(dict.fromkeys(costs, (0.0, True)), costs)

@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from acceptance.checks.probing import Cost, Probe, user
+from acceptance.checks.probing import Cost, Probe, asking
 from acceptance.errors import SetupError
 from acceptance.evidence import Exchange, ProbeStarted
 from acceptance.run.verify import differences
@@ -21,7 +21,7 @@ async def spend_without_end(prober):
     async def one_user():
         while True:
             await prober.ask(
-                "spend", [user(f"{prober.salt()} {'word ' * 200}\n\nCount from 1 to 900.")], output_tokens=200
+                "spend", asking(f"{prober.salt()} {'word ' * 200}\n\nCount from 1 to 900.", output_tokens=200)
             )
 
     await asyncio.gather(*(one_user() for _ in range(64)), return_exceptions=True)
