@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from acceptance.corpus.decoding import decode
 from acceptance.corpus.documents import Document, load_documents
-from acceptance.corpus.files import Unreadable, read_bytes
 from acceptance.corpus.questions import Question, load_questions
+from acceptance.corpus.readers.decoding import decode
+from acceptance.corpus.readers.files import Unreadable, read_bytes
 from acceptance.errors import SetupError, suggestion
 
 

@@ -5,10 +5,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from acceptance.corpus.extraction import extract
-from acceptance.corpus.files import Unreadable, refusal
 from acceptance.corpus.folders import Source, find_sources
-from acceptance.corpus.trees import read_tree
+from acceptance.corpus.readers.extraction import extract
+from acceptance.corpus.readers.files import Unreadable, refusal
+from acceptance.corpus.source_trees import read_tree
 from acceptance.errors import SetupError
 
 

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from acceptance.corpus.decoding import decode
-from acceptance.corpus.extraction import CODE, PAGINATED, WEB
-from acceptance.corpus.files import MAX_FILES, Unreadable, read_bytes
+from acceptance.corpus.readers.decoding import decode
+from acceptance.corpus.readers.extraction import CODE, PAGINATED, WEB
+from acceptance.corpus.readers.files import MAX_FILES, Unreadable, read_bytes
 from acceptance.errors import SetupError
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from acceptance.corpus.files import Unreadable
+from acceptance.corpus.readers.files import Unreadable
 
 
 def download(hub_id: str, names: Sequence[str]) -> Path:

@@ -8,11 +8,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from acceptance.corpus.cells import Locale
 from acceptance.corpus.documents import Document
-from acceptance.corpus.files import Unreadable, refusal, some_of
+from acceptance.corpus.expected_values import Locale
 from acceptance.corpus.grading.rules import canonical_match, compile_rule
-from acceptance.corpus.tables import Row, read_rows
+from acceptance.corpus.question_rows import Row, read_rows
+from acceptance.corpus.readers.files import Unreadable, refusal, some_of
 from acceptance.errors import SetupError, suggestion
 
 _LITERAL = ("regex", "schema", "judge", "absent", "any")  # a spreadsheet does not take these for numbers or dates
@@ -44,8 +44,8 @@ def load_questions(path: Path, documents: Iterable[Document]) -> list[Question]:
         try:
             question = _question(row, names, Locale() if row.typed else locale)
             if question.id in places:
-                raise Unreadable(f"it repeats the question of {places[question.id]}. Remove or reword one.")
-        except Unreadable as problem:
+                raise SetupError(f"it repeats the question of {places[question.id]}. Remove or reword one.")
+        except SetupError as problem:
             problems.append(f"{row.place}: {problem}")
         else:
             places[question.id] = row.place
@@ -57,14 +57,14 @@ def load_questions(path: Path, documents: Iterable[Document]) -> list[Question]:
 
 def _question(row: Row, names: "_Names", locale: Locale) -> Question:
     if row.problem:
-        raise Unreadable(row.problem)
+        raise SetupError(row.problem)
     text, expected = row.cells["question"], row.cells["expected"]
     if not text:
-        raise Unreadable("`question` is empty. Fill it in, or remove the row.")
+        raise SetupError("`question` is empty. Fill it in, or remove the row.")
     document = names.find(row.cells["document"])
     match = canonical_match(row.cells["match"], expected)
     if not expected and match != "absent":
-        raise Unreadable(
+        raise SetupError(
             "`expected` is empty. Fill it in, or set `match` to `absent` if the document does not say. "
             "If it is a formula, open the file in a spreadsheet and save it."
         )
@@ -96,17 +96,17 @@ class _Names:
         if not cell:
             if len(self.order) == 1:
                 return next(iter(self.order))
-            raise Unreadable("`document` is empty. Name the document on every row.")
+            raise SetupError("`document` is empty. Name the document on every row.")
         folded = _folded(cell)
         found = self._whole.get(folded) or self._short.get(folded) or self._whole.get(folded.removeprefix("documents/"))
         if found and len(found) == 1:
             return found[0]
         if found:
-            raise Unreadable(f"`document` could mean any of {some_of(found)}. Give the full name.")
+            raise SetupError(f"`document` could mean any of {some_of(found)}. Give the full name.")
         # With the columns mixed up the cell may hold a question, so only what looks like a file's name is quoted.
         shown = f" {cell!r}" if re.fullmatch(r"[^?\n]{1,120}\.(?:pdf|docx?|html?|md|txt)", folded) else " of that name"
         hint = suggestion(cell, self.order) or f" The documents are {some_of(list(self.order))}."
-        raise Unreadable(f"there is no document{shown}.{hint}")
+        raise SetupError(f"there is no document{shown}.{hint}")
 
 
 def _folded(name: str) -> str:

@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from acceptance.corpus.estimate import estimate_tokens
-from acceptance.corpus.files import Unreadable, read_bytes
 from acceptance.corpus.hub import download
+from acceptance.corpus.readers.files import Unreadable, read_bytes
 from acceptance.errors import SetupError, suggestion
 
 if TYPE_CHECKING:

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from acceptance.corpus import files
 from acceptance.corpus.documents import load_documents
+from acceptance.corpus.readers import files
 from acceptance.errors import SetupError
 from tests.corpus.samples import PASSWORD, docx, paragraph, pdf, printed, write
 
@@ -114,9 +114,9 @@ def test_a_missing_or_empty_folder_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("limit", "content", "message"),
     [
-        ("files.MAX_FILE_BYTES", {"a.txt": "four"}, r"a\.txt is .* over the limit"),
-        ("files.MAX_UNPACKED_BYTES", {"a.docx": docx(paragraph("x"))}, r"a\.docx unpacks to .* over the limit"),
-        ("trees.MAX_UNPACKED_BYTES", {"app/a.py": "aa", "app/b.py": "bb"}, "app holds .* over the limit"),
+        ("readers.files.MAX_FILE_BYTES", {"a.txt": "four"}, r"a\.txt is .* over the limit"),
+        ("readers.files.MAX_UNPACKED_BYTES", {"a.docx": docx(paragraph("x"))}, r"a\.docx unpacks to .* over the limit"),
+        ("source_trees.MAX_UNPACKED_BYTES", {"app/a.py": "aa", "app/b.py": "bb"}, "app holds .* over the limit"),
         ("folders.MAX_FILES", {f"{n}.txt": "x" for n in range(4)}, "over the limit of 3 files"),
         ("readers.pdf.MAX_PAGES", {"a.pdf": pdf(*[printed("x")] * 4)}, "4 pages, over the limit"),
     ],

@@ -10,7 +10,7 @@ from referencing import Registry, Resource
 from referencing.exceptions import Unresolvable
 from referencing.jsonschema import DRAFT202012
 
-from acceptance.corpus.files import Unreadable
+from acceptance.errors import SetupError
 
 _FENCED = re.compile(r"^```\w*[ \t]*\r?\n(.*?)^```", re.DOTALL | re.MULTILINE)
 _ANNOTATIONS = {"title", "description", "default", "examples", "definitions", "deprecated", "readOnly", "writeOnly"}
@@ -21,7 +21,7 @@ def compile_schema(source: str) -> Callable[[str], bool]:
     try:
         schema = json.loads(source)
         if not isinstance(schema, dict) or not isinstance(schema.get("$schema", ""), str):
-            raise Unreadable('the schema must be a JSON object, such as {"type": "array"}.')
+            raise SetupError('the schema must be a JSON object, such as {"type": "array"}.')
         kind = validators.validator_for(schema, Draft202012Validator)
         kind.check_schema(schema)
         root = Resource.from_contents(schema, default_specification=DRAFT202012)
@@ -30,16 +30,16 @@ def compile_schema(source: str) -> Callable[[str], bool]:
         validator = kind(schema, registry=registry, format_checker=kind.FORMAT_CHECKER)
         validator.is_valid(None)
     except json.JSONDecodeError as error:
-        raise Unreadable(f"the schema is not JSON, at character {error.pos + 1}. Mend it.") from None
+        raise SetupError(f"the schema is not JSON, at character {error.pos + 1}. Mend it.") from None
     except SchemaError as error:
-        raise Unreadable(
+        raise SetupError(
             f"the schema is not valid JSON Schema: it breaks a `{error.validator}` rule. Mend it."
         ) from None
     except (Unresolvable, RecursionError):
-        raise Unreadable("the schema has a $ref that leads nowhere, outside it or in a circle. Write it out.") from None
+        raise SetupError("the schema has a $ref that leads nowhere, outside it or in a circle. Write it out.") from None
     unknown = {word for word in keywords if not word.startswith(("$", "x-"))} - _ANNOTATIONS - _PARTNERS
     if unknown - kind.VALIDATORS.keys() or not schema.keys() & kind.VALIDATORS.keys():
-        raise Unreadable(
+        raise SetupError(
             "the schema checks nothing, or has an unknown keyword that would be ignored. Check the spelling."
         )
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from functools import cache
 from xml.etree.ElementTree import Element, ParseError, fromstring
 
-from acceptance.corpus.files import DAMAGED_ARCHIVE, Extracted, broken, open_office_file
+from acceptance.corpus.readers.files import DAMAGED_ARCHIVE, Extracted, broken, open_office_file
 from acceptance.corpus.readers.numbering import Numbering, setting
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from html.parser import HTMLParser
 
-from acceptance.corpus.decoding import decode
-from acceptance.corpus.files import Extracted, broken
+from acceptance.corpus.readers.decoding import decode
+from acceptance.corpus.readers.files import Extracted, broken
 from acceptance.corpus.readers.numbering import spell
 
 _CHARSET = re.compile(rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)

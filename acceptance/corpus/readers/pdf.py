@@ -9,7 +9,15 @@ from itertools import groupby
 import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
-from acceptance.corpus.files import MAX_PAGES, MAX_UNPACKED_BYTES, Extracted, Unreadable, broken, some_of, too_large
+from acceptance.corpus.readers.files import (
+    MAX_PAGES,
+    MAX_UNPACKED_BYTES,
+    Extracted,
+    Unreadable,
+    broken,
+    some_of,
+    too_large,
+)
 
 _STAMP_CHARS = 300  # a scan may still carry a page number, a Bates stamp or a signing service's banner as text
 _LOGO_SHARE = 0.1  # of a page; smaller pictures are taken for logos and signatures

@@ -10,13 +10,12 @@ from xml.etree.ElementTree import ParseError
 import openpyxl
 from openpyxl.worksheet.worksheet import Worksheet
 
-from acceptance.corpus.files import DAMAGED_ARCHIVE, Unreadable, broken, open_office_file
-from acceptance.corpus.tables import Cells, Typed
+from acceptance.corpus.readers.files import DAMAGED_ARCHIVE, TypedCell, Unreadable, broken, open_office_file
 
 MAX_CELLS = 2_000_000
 
 
-def read_sheets(data: bytes) -> dict[str, list[Cells]]:
+def read_sheets(data: bytes) -> dict[str, list[list[str]]]:
     """The visible sheets, with each formula's saved result."""
     open_office_file(data, ".xlsx").close()
     try:
@@ -27,7 +26,7 @@ def read_sheets(data: bytes) -> dict[str, list[Cells]]:
     return {sheet.title: _grid(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"}
 
 
-def _grid(sheet: Worksheet) -> list[Cells]:
+def _grid(sheet: Worksheet) -> list[list[str]]:
     if sheet.max_row * sheet.max_column > MAX_CELLS:
         raise Unreadable(
             f"has a sheet, {sheet.title!r}, that spans more than the limit of {MAX_CELLS:,} cells. Delete its unused "
@@ -50,18 +49,18 @@ def _text(value: object, number_format: str) -> str:
         case int() | float():
             number = Decimal(f"{value:.15g}" if isinstance(value, float) else value)  # a spreadsheet's precision
             if "%" in style:
-                return Typed(f"{number.scaleb(2):f}%")
-            return Typed(f"{number:f}".zfill(len(style) if set(style) == {"0"} else 0))
+                return TypedCell(f"{number.scaleb(2):f}%")
+            return TypedCell(f"{number:f}".zfill(len(style) if set(style) == {"0"} else 0))
         case datetime() if value.time() != time():
-            return Typed(f"{value:%Y-%m-%d %H:%M}")
+            return TypedCell(f"{value:%Y-%m-%d %H:%M}")
         case date():
             if "d" not in style:
-                return Typed(f"{value:%B %Y}")
-            return Typed(f"{value:%Y-%m-%d}" if "y" in style else f"{value.day} {value:%B}")
+                return TypedCell(f"{value:%B %Y}")
+            return TypedCell(f"{value:%Y-%m-%d}" if "y" in style else f"{value.day} {value:%B}")
         case time():
-            return Typed(f"{value:%H:%M:%S}".removesuffix(":00") if "s" in style else f"{value:%H:%M}")
+            return TypedCell(f"{value:%H:%M:%S}".removesuffix(":00") if "s" in style else f"{value:%H:%M}")
         case timedelta():
             hours, minutes = divmod(round(value.total_seconds() / 60), 60)
-            return Typed(f"{hours}:{minutes:02}")
+            return TypedCell(f"{hours}:{minutes:02}")
         case _:
             return str(value)

@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from acceptance.corpus.decoding import NotText, decode
-from acceptance.corpus.extraction import PAGINATED, extract
-from acceptance.corpus.files import MAX_UNPACKED_BYTES, Extracted, Unreadable, read_bytes, some_of, too_large
 from acceptance.corpus.folders import name_of
+from acceptance.corpus.readers.decoding import NotText, decode
+from acceptance.corpus.readers.extraction import PAGINATED, extract
+from acceptance.corpus.readers.files import MAX_UNPACKED_BYTES, Extracted, Unreadable, read_bytes, some_of, too_large
 
 _SECRET_NAME = re.compile(
     r"\.env(rc|\.(?!example|sample|template).+)?|.+\.env|\.netrc|\.npmrc|\.pypirc|\.git-credentials|.+\.tfstate"

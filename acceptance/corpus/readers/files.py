@@ -33,6 +33,10 @@ class Extracted:
     notes: tuple[str, ...] = ()
 
 
+class TypedCell(str):
+    """The text of a cell that its file holds as a number or a date."""
+
+
 def read_bytes(path: Path) -> bytes:
     try:
         status = path.stat()

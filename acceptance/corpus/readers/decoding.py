@@ -3,7 +3,7 @@
 import codecs
 import re
 
-from acceptance.corpus.files import Extracted, Unreadable
+from acceptance.corpus.readers.files import Extracted, Unreadable
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from pathlib import Path
 
-from acceptance.corpus.decoding import decode
-from acceptance.corpus.files import OLE_SIGNATURE, Unreadable, read_bytes
+from acceptance.corpus.readers.decoding import decode
+from acceptance.corpus.readers.files import OLE_SIGNATURE, TypedCell, Unreadable, read_bytes
 
 MAX_ROWS = 100_000
 _HEADINGS = {  # the first that is present wins
@@ -40,10 +40,6 @@ class Row:
     @property
     def place(self) -> str:
         return f"sheet {self.sheet!r}, row {self.number}" if self.sheet else f"row {self.number}"
-
-
-class Typed(str):
-    """The text of a cell that its file holds as a number or a date."""
 
 
 def read_rows(path: Path) -> list[Row]:
@@ -94,7 +90,7 @@ def _below_header(grid: Iterable[tuple[int, Cells]], sheet: str = "") -> Iterato
 
 def _row(number: int, named: dict[str, str], sheet: str = "", problem: str | None = None) -> Row:
     cells = {column: named.get(column, "").strip().strip("\u200b\ufeff") for column in _HEADINGS}
-    return Row(number, cells, sheet, problem, typed=isinstance(named.get("expected"), Typed))
+    return Row(number, cells, sheet, problem, typed=isinstance(named.get("expected"), TypedCell))
 
 
 def _from_workbook(data: bytes) -> Iterator[Row]:
@@ -139,7 +135,7 @@ def _records(text: str, delimiter: str, first: int) -> Iterator[tuple[int, Cells
 
 def _from_json(text: str) -> Iterator[Row]:
     """One object after another. Brackets and commas between them are let through, so an array is read too."""
-    decoder = json.JSONDecoder(parse_int=Typed, parse_float=Typed, strict=False)
+    decoder = json.JSONDecoder(parse_int=TypedCell, parse_float=TypedCell, strict=False)
     between = re.compile(r"(?:[\s,\[\]\ufeff\x1e]|(?://|#).*)*")
     line, counted, position = 1, 0, 0
     while (gap := between.match(text, position)) and gap.end() < len(text):

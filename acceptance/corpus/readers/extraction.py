@@ -10,8 +10,8 @@ from importlib import import_module
 from pathlib import Path
 
 from acceptance import __version__
-from acceptance.corpus.decoding import decode
-from acceptance.corpus.files import Extracted, Unreadable, read_bytes
+from acceptance.corpus.readers.decoding import decode
+from acceptance.corpus.readers.files import Extracted, Unreadable, read_bytes
 
 
 def _suffixes(names: str) -> frozenset[str]:

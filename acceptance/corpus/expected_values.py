@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
 
-from acceptance.corpus.files import Unreadable
 from acceptance.corpus.grading import dates
+from acceptance.errors import SetupError
 
 _DATE = re.compile(r"(\d{1,2})[-/](\d{1,2})[-/](?:\d{4}|\d{2})")
 _MIDNIGHT = re.compile(r"(?<=\d)[ T](?:0?0:00(?::00(?:\.0+)?)?(?:Z|\+00:?00)?|12:00(?::00)? AM)$")
@@ -40,17 +40,17 @@ class Locale:
 
     def settle(self, cell: str, grader: str) -> str:
         if _ERROR.fullmatch(cell):
-            raise Unreadable("`expected` holds a spreadsheet error. Mend the formula, or type the value.")
+            raise SetupError("`expected` holds a spreadsheet error. Mend the formula, or type the value.")
         cell = re.sub(r'^="(.*)"$|^\'(?=[\d-])([^\']*)$', r"\1\2", cell)  # two ways to keep a spreadsheet's hands off
         if _DATE.fullmatch(day := _MIDNIGHT.sub("", cell)) and (grader == "date" or re.fullmatch(dates.NUMERIC, day)):
             return self._date(day)
         if grader == "date" and re.fullmatch(r"\d{5}", cell):
-            raise Unreadable("`expected` is a spreadsheet's serial number for a date. Format the cell as a date.")
+            raise SetupError("`expected` is a spreadsheet's serial number for a date. Format the cell as a date.")
         if grader == "date" or re.fullmatch(r"\d{4}-\d\d-\d\d", day):
             return re.sub(r"^(\d\d?\.\d\d?\.)(\d\d)$", r"\g<1>20\2", day)
         if _SCIENTIFIC.fullmatch(cell):
             if abs(number := Decimal(cell.replace(",", "."))) >= _ROUNDED_FROM:
-                raise Unreadable(
+                raise SetupError(
                     "`expected` looks rounded by a spreadsheet. Format the cell as text and type it again."
                 )
             return f"{number:f}"
@@ -65,12 +65,12 @@ class Locale:
         if self.decimal_comma and _COMMA_DECIMAL.fullmatch(digits):
             return before + digits.replace(".", "").replace(",", ".") + after
         if self.decimal_comma is None and "." in digits and _EITHER_WAY.fullmatch(digits) and "%" not in after:
-            raise Unreadable("the point in `expected` could mark thousands or decimals. Write it as in 1234 or 1.2340.")
+            raise SetupError("the point in `expected` could mark thousands or decimals. Write it as in 1234 or 1.2340.")
         return cell
 
     def _date(self, cell: str) -> str:
         if parts := dates.parts(cell, self.day_first):
             return "{:04}-{:02}-{:02}".format(*parts)
         if dates.parts(cell, day_first=True):
-            raise Unreadable("`expected` is a date that could be day first or month first. Write it as in 2027-03-01.")
+            raise SetupError("`expected` is a date that could be day first or month first. Write it as in 2027-03-01.")
         return cell
