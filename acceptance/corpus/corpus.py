@@ -9,7 +9,7 @@ from pathlib import Path
 from acceptance.corpus.documents import Document, load_documents
 from acceptance.corpus.questions import Question, load_questions
 from acceptance.corpus.readers.decoding import decode
-from acceptance.corpus.readers.files import Unreadable, read_bytes
+from acceptance.corpus.readers.files import Unreadable, read_bytes, reported_as
 from acceptance.errors import SetupError, suggestion
 
 
@@ -55,12 +55,10 @@ def load_corpus(
 
 
 def _read_system_prompt(path: Path) -> str:
-    try:
+    with reported_as(f"The system prompt {path}"):
         text = decode(read_bytes(path)).text.strip()
-    except Unreadable as problem:
-        raise SetupError(f"The system prompt {path} {problem}") from None
-    if not text:
-        raise SetupError(f"The system prompt {path} is empty. Write one, or leave the setting out to use the default.")
+        if not text:
+            raise Unreadable("is empty. Write one, or leave the setting out to use the default.")
     return text
 
 

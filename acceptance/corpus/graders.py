@@ -19,12 +19,6 @@ _REASONING_ENDS = re.compile(r"</think(?:ing)?>|◁/think▷")
 _REASONING_BEGINS = re.compile(r"<think(?:ing)?>|◁think▷")
 
 
-def contains(answer: str, expected: str) -> bool:
-    """Whether the expected words and numbers are there, whole and in a row. What is said about them is not read."""
-    wanted, given = terms.read(expected)[1], terms.read(answer)[1]
-    return any(all(map(terms.same, wanted, span)) for span in terms.windows(given, len(wanted)))
-
-
 def grade(question: Question, answer: str) -> bool:
     """For any `match` but "judge", which takes `judge_messages` and `read_judgement`."""
     return compile_rule(question.match, question.expected, question.text)(_final(answer))

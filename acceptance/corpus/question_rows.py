@@ -7,10 +7,12 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from itertools import islice
 from pathlib import Path
 
 from acceptance.corpus.readers.decoding import decode
-from acceptance.corpus.readers.files import OLE_SIGNATURE, TypedCell, Unreadable, read_bytes
+from acceptance.corpus.readers.files import TypedCell, Unreadable, read_bytes
+from acceptance.corpus.readers.office import OLE_SIGNATURE
 
 MAX_ROWS = 100_000
 _HEADINGS = {  # the first that is present wins
@@ -52,11 +54,11 @@ def read_rows(path: Path) -> list[Row]:
         text = _FENCE.sub("", decode(data).text)
         is_json = suffix in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith("{")
         rows = _from_json(text) if is_json else _from_csv(text)
-    kept = []
-    for row in rows:
-        kept.append(row)
-        if len(kept) > MAX_ROWS:
-            raise Unreadable(f"is over the limit of {MAX_ROWS:,} questions. Split it.")
+    kept = list(islice(rows, MAX_ROWS + 1))
+    if len(kept) > MAX_ROWS:
+        raise Unreadable(f"is over the limit of {MAX_ROWS:,} questions. Split it.")
+    if not kept:
+        raise Unreadable("has no questions. Add some, or leave `questions` out.")
     return kept
 
 

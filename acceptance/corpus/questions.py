@@ -12,7 +12,7 @@ from acceptance.corpus.documents import Document
 from acceptance.corpus.expected_values import Locale
 from acceptance.corpus.grading.rules import canonical_match, compile_rule
 from acceptance.corpus.question_rows import Row, read_rows
-from acceptance.corpus.readers.files import Unreadable, refusal, some_of
+from acceptance.corpus.readers.files import refusal, reported_as, some_of
 from acceptance.errors import SetupError, suggestion
 
 _LITERAL = ("regex", "schema", "judge", "absent", "any")  # a spreadsheet does not take these for numbers or dates
@@ -30,12 +30,8 @@ class Question:
 
 def load_questions(path: Path, documents: Iterable[Document]) -> list[Question]:
     """In the order of the documents, so that the host's cache can serve one document's questions in a row."""
-    try:
+    with reported_as(f"The questions file {path}"):
         rows = read_rows(path)
-    except Unreadable as problem:
-        raise SetupError(f"The questions file {path} {problem}") from None
-    if not rows:
-        raise SetupError(f"The questions file {path} has no questions. Add some, or leave `questions` out.")
     names = _Names(document.name for document in documents)
     locale = Locale.of((row.cells["expected"] for row in rows if not row.typed), rows[0].semicolons)
     questions, problems = [], []

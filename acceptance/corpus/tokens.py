@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from acceptance.corpus.estimate import estimate_tokens
 from acceptance.corpus.hub import download
-from acceptance.corpus.readers.files import Unreadable, read_bytes
+from acceptance.corpus.readers.files import LFS_POINTER, Unreadable, read_bytes, reported_as
 from acceptance.errors import SetupError, suggestion
 
 if TYPE_CHECKING:
@@ -83,14 +83,12 @@ def _from_path(path: Path) -> Tokenizer:
 
 
 def _from_file(name: str, path: Path) -> Tokenizer:
-    try:
+    with reported_as(f"The tokenizer {path}"):
         data = read_bytes(path)
-        if data.startswith(b"version https://git-lfs"):
+        if data.startswith(LFS_POINTER):
             raise Unreadable("is only a Git LFS pointer. Run `git lfs pull`, or download the file itself.")
         is_json = data.lstrip(b"\xef\xbb\xbf \r\n\t").startswith(b"{")
         return _from_json(name, data) if is_json else _from_ranks(name, data)
-    except Unreadable as problem:
-        raise SetupError(f"The tokenizer {path} {problem}") from None
 
 
 def _from_ranks(name: str, data: bytes) -> Tokenizer:

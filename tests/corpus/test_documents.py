@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from acceptance.corpus.documents import load_documents
-from acceptance.corpus.readers import files
+from acceptance.corpus.readers.office import OLE_SIGNATURE
 from acceptance.errors import SetupError
 from tests.corpus.samples import PASSWORD, docx, paragraph, pdf, printed, write
 
@@ -85,7 +85,7 @@ def test_all_problems_come_in_one_message_with_remedies_and_no_text(tmp_path):
     bad = {
         "locked.pdf": (pdf(printed("Confidential"), trailer=PASSWORD), "no password"),
         "cut.pdf": (b"%PDF-1.4 Confidential", "save it again"),
-        "locked.docx": (files.OLE_SIGNATURE + b"Confidential", "no password"),
+        "locked.docx": (OLE_SIGNATURE + b"Confidential", "no password"),
         "cut.docx": (docx(paragraph("Confidential"))[:-30], "save it again"),
         "torn.docx": (docx("<p>Confidential"), "save it again"),
         "old.doc": (b"Confidential", "Save it as .docx"),
@@ -115,7 +115,11 @@ def test_a_missing_or_empty_folder_is_refused(tmp_path):
     ("limit", "content", "message"),
     [
         ("readers.files.MAX_FILE_BYTES", {"a.txt": "four"}, r"a\.txt is .* over the limit"),
-        ("readers.files.MAX_UNPACKED_BYTES", {"a.docx": docx(paragraph("x"))}, r"a\.docx unpacks to .* over the limit"),
+        (
+            "readers.office.MAX_UNPACKED_BYTES",
+            {"a.docx": docx(paragraph("x"))},
+            r"a\.docx unpacks to .* over the limit",
+        ),
         ("source_trees.MAX_UNPACKED_BYTES", {"app/a.py": "aa", "app/b.py": "bb"}, "app holds .* over the limit"),
         ("folders.MAX_FILES", {f"{n}.txt": "x" for n in range(4)}, "over the limit of 3 files"),
         ("readers.pdf.MAX_PAGES", {"a.pdf": pdf(*[printed("x")] * 4)}, "4 pages, over the limit"),

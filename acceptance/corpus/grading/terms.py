@@ -60,7 +60,7 @@ def plain(text: str) -> str:
     return re.sub(r"[^\S\n]+", " ", text).strip()
 
 
-@lru_cache(maxsize=16)  # one answer is searched for many planted facts
+@lru_cache(maxsize=16)  # an answer and its question are read again for each alternative of `any`
 def read(text: str) -> tuple[str, tuple[Term, ...]]:
     """The plain text, and the terms that point into it."""
     text = plain(text)

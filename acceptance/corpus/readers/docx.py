@@ -8,10 +8,11 @@ import zipfile
 from collections import Counter
 from collections.abc import Iterator
 from functools import cache
-from xml.etree.ElementTree import Element, ParseError, fromstring
+from xml.etree.ElementTree import Element, fromstring
 
-from acceptance.corpus.readers.files import DAMAGED_ARCHIVE, Extracted, broken, open_office_file
+from acceptance.corpus.readers.files import Extracted, broken
 from acceptance.corpus.readers.numbering import Numbering, setting
+from acceptance.corpus.readers.office import open_office_file
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _DROPPED = {"del", "moveFrom", "pPr", "rPr", "sdtPr", "tblPr", "sectPr", "rt"}
@@ -33,10 +34,7 @@ _NOT_TEXT = {
 
 def read(data: bytes) -> Extracted:
     with open_office_file(data, ".docx") as archive:
-        try:
-            return _Reader(archive).read()
-        except (*DAMAGED_ARCHIVE, ParseError, LookupError, ValueError):
-            raise broken(".docx") from None
+        return _Reader(archive).read()
 
 
 class _Reader:

@@ -1,17 +1,15 @@
 """One file to text: the choice of reader, and a cache of what the slow readers made."""
 
 import hashlib
-import json
-import os
-import tempfile
 from contextlib import suppress
-from dataclasses import asdict
 from importlib import import_module
 from pathlib import Path
 
+import msgspec
+
 from acceptance import __version__
 from acceptance.corpus.readers.decoding import decode
-from acceptance.corpus.readers.files import Extracted, Unreadable, read_bytes
+from acceptance.corpus.readers.files import LFS_POINTER, Extracted, Unreadable, read_bytes
 
 
 def _suffixes(names: str) -> frozenset[str]:
@@ -45,34 +43,18 @@ def extract(path: Path, cache: Path | None) -> Extracted:
         remedy = next(remedies, "Save it as .pdf, .docx, .html, .md or .txt")
         raise Unreadable(f"is of a type that cannot be read. {remedy}, or move it out of the folder.")
     data = read_bytes(path)
-    if data.startswith(b"version https://git-lfs"):
+    if data.startswith(LFS_POINTER):
         raise Unreadable("is only a Git LFS pointer. Run `git lfs pull`.")
     if not reader or not data:
         return decode(data)
     entry = cache / f"{hashlib.sha256(data).hexdigest()}-{reader}-{__version__}.json" if cache else None
-    if entry and (known := _recall(entry)):
-        return known
+    if entry:
+        with suppress(OSError, ValueError, msgspec.DecodeError):  # a missing, damaged or half-written entry
+            return msgspec.json.decode(entry.read_bytes(), type=Extracted)
     extracted: Extracted = import_module(f"acceptance.corpus.readers.{reader}").read(data)
     if entry:
         with suppress(OSError):  # a read-only or full disk only costs time
-            _keep(entry, extracted)
+            entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+            entry.touch(mode=0o600)
+            entry.write_bytes(msgspec.json.encode(extracted))
     return extracted
-
-
-def _recall(entry: Path) -> Extracted | None:
-    try:
-        fields = json.loads(entry.read_bytes())
-        return Extracted(fields["text"], fields["pages"], tuple(fields["notes"]))
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
-
-
-def _keep(entry: Path, extracted: Extracted) -> None:
-    entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-    descriptor, name = tempfile.mkstemp(dir=entry.parent)  # readable by its owner alone
-    try:
-        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
-            file.write(json.dumps(asdict(extracted), ensure_ascii=False))
-        Path(name).replace(entry)
-    finally:
-        Path(name).unlink(missing_ok=True)

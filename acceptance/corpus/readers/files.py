@@ -1,10 +1,8 @@
 """Opening the buyer's files, within stated limits."""
 
-import io
 import stat
-import zipfile
-import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -14,12 +12,9 @@ MB = 1_000_000
 MAX_FILE_BYTES = 500 * MB
 MAX_UNPACKED_BYTES = 500 * MB
 MAX_FILES = 100_000
-MAX_PAGES = 50_000
 _MAX_LISTED = 50
 _MAX_NAMED = 10
-
-OLE_SIGNATURE = b"\xd0\xcf\x11\xe0"  # the container of .doc and .xls, and of any Office file with a password
-DAMAGED_ARCHIVE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, OSError)  # from reading a member
+LFS_POINTER = b"version https://git-lfs"
 
 
 class Unreadable(Exception):
@@ -37,6 +32,15 @@ class TypedCell(str):
     """The text of a cell that its file holds as a number or a date."""
 
 
+@contextmanager
+def reported_as(subject: str) -> Iterator[None]:
+    """Turns Unreadable into the error that the buyer sees, with the file's name in front."""
+    try:
+        yield
+    except Unreadable as problem:
+        raise SetupError(f"{subject} {problem}") from None
+
+
 def read_bytes(path: Path) -> bytes:
     try:
         status = path.stat()
@@ -51,23 +55,6 @@ def read_bytes(path: Path) -> bytes:
         raise Unreadable(f"cannot be opened ({error.strerror}). Check its permissions.") from None
 
 
-def open_office_file(data: bytes, suffix: str) -> zipfile.ZipFile:
-    """The archive inside a DOCX or XLSX file. zipfile never unpacks more than the sizes that are checked here."""
-    if data.startswith(OLE_SIGNATURE):
-        raise Unreadable(f"has a password, or is in an old Office format. Save it as {suffix} with no password.")
-    try:
-        archive = zipfile.ZipFile(io.BytesIO(data))
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        raise broken(suffix) from None
-    members = archive.infolist()
-    if len(members) > MAX_FILES:
-        raise Unreadable(f"holds {len(members):,} parts, over the limit of {MAX_FILES:,}. Split it.")
-    unpacked = sum(member.file_size for member in members)
-    if unpacked > MAX_UNPACKED_BYTES:
-        raise too_large("unpacks to", unpacked, MAX_UNPACKED_BYTES)
-    return archive
-
-
 def too_large(verb: str, size: int, limit: int) -> Unreadable:
     return Unreadable(f"{verb} {-(-size // MB):,} MB, over the limit of {limit // MB} MB. Split it.")
 
@@ -76,12 +63,12 @@ def broken(suffix: str) -> Unreadable:
     return Unreadable(f"is broken, or is not a {suffix} file. Open it and save it again as {suffix}.")
 
 
-def refusal(heading: str, problems: list[str], closing: str = "") -> SetupError:
+def refusal(heading: str, problems: list[str]) -> SetupError:
     """One error for all the problems of a folder or file, so that they can be mended in one go."""
     lines = [f"  - {problem}" for problem in problems[:_MAX_LISTED]]
     if len(problems) > _MAX_LISTED:
         lines.append(f"  ... and {len(problems) - _MAX_LISTED:,} more")
-    return SetupError("\n".join([f"{heading}:", *lines, closing]).rstrip())
+    return SetupError("\n".join([f"{heading}:", *lines]).rstrip())
 
 
 def some_of(names: Sequence[str]) -> str:

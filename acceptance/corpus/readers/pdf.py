@@ -10,7 +10,6 @@ import pypdfium2 as pdfium
 import pypdfium2.raw as raw
 
 from acceptance.corpus.readers.files import (
-    MAX_PAGES,
     MAX_UNPACKED_BYTES,
     Extracted,
     Unreadable,
@@ -19,6 +18,7 @@ from acceptance.corpus.readers.files import (
     too_large,
 )
 
+MAX_PAGES = 50_000
 _STAMP_CHARS = 300  # a scan may still carry a page number, a Bates stamp or a signing service's banner as text
 _LOGO_SHARE = 0.1  # of a page; smaller pictures are taken for logos and signatures
 _OUTLINE_PATHS = 100  # a page with this many shapes and no text is text turned into outlines, or a drawing

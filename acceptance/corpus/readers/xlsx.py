@@ -5,24 +5,21 @@ import re
 import warnings
 from datetime import date, datetime, time, timedelta
 from decimal import Decimal
-from xml.etree.ElementTree import ParseError
 
 import openpyxl
 from openpyxl.worksheet.worksheet import Worksheet
 
-from acceptance.corpus.readers.files import DAMAGED_ARCHIVE, TypedCell, Unreadable, broken, open_office_file
+from acceptance.corpus.readers.files import TypedCell, Unreadable
+from acceptance.corpus.readers.office import open_office_file
 
 MAX_CELLS = 2_000_000
 
 
 def read_sheets(data: bytes) -> dict[str, list[list[str]]]:
     """The visible sheets, with each formula's saved result."""
-    open_office_file(data, ".xlsx").close()
-    try:
-        with warnings.catch_warnings(action="ignore"):  # about styles and extensions that do not touch the values
-            book = openpyxl.load_workbook(io.BytesIO(data), data_only=True, keep_links=False)
-    except (*DAMAGED_ARCHIVE, ParseError, SyntaxError, LookupError, ValueError, TypeError):
-        raise broken(".xlsx") from None
+    # openpyxl warns about styles and extensions, which do not touch the values.
+    with open_office_file(data, ".xlsx"), warnings.catch_warnings(action="ignore"):
+        book = openpyxl.load_workbook(io.BytesIO(data), data_only=True, keep_links=False)
     return {sheet.title: _grid(sheet) for sheet in book.worksheets if sheet.sheet_state == "visible"}
 
 
