@@ -7,7 +7,7 @@ from pathlib import Path
 
 from acceptance.corpus.folders import Source, find_sources
 from acceptance.corpus.readers.extraction import extract
-from acceptance.corpus.readers.files import Unreadable, refusal
+from acceptance.corpus.readers.files import Unreadable, combined_error
 from acceptance.corpus.source_trees import read_tree
 from acceptance.errors import SetupError
 
@@ -32,7 +32,7 @@ def load_documents(folder: Path, cache: Path | None = None, *, skip: Iterable[Pa
         except Unreadable as problem:
             problems.append(f"{source.name} {problem}")
     if problems:
-        raise refusal(f"Some documents in {folder} cannot be used", problems)
+        raise combined_error(f"Some documents in {folder} cannot be used", problems)
     if not documents:
         raise SetupError(f"The documents folder {folder} is empty. Put your documents there.")
     return documents

@@ -4,7 +4,7 @@ import math
 
 _WINDOWS = 128
 _WINDOW_CHARS = 512
-_GOLDEN = (math.sqrt(5) - 1) / 2
+_GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 
 # Each character becomes one byte that names its kind, going by the first byte of its UTF-8 form.
 _KINDS = {
@@ -37,7 +37,7 @@ def estimate_tokens(text: str) -> int:
         return math.ceil(_weigh(text))
     stride = len(text) / _WINDOWS
     # One window in each stretch, at uneven offsets so that text which repeats cannot keep step with them.
-    starts = (int(i * stride + (i * _GOLDEN % 1) * (stride - _WINDOW_CHARS)) for i in range(_WINDOWS))
+    starts = (int(i * stride + (i * _GOLDEN_RATIO % 1) * (stride - _WINDOW_CHARS)) for i in range(_WINDOWS))
     sample = "".join(text[start : start + _WINDOW_CHARS] for start in starts)
     return math.ceil(_weigh(sample) * len(text) / len(sample))
 

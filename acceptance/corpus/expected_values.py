@@ -11,7 +11,7 @@ from acceptance.errors import SetupError
 _DATE = re.compile(r"(\d{1,2})[-/](\d{1,2})[-/](?:\d{4}|\d{2})")
 _MIDNIGHT = re.compile(r"(?<=\d)[ T](?:0?0:00(?::00(?:\.0+)?)?(?:Z|\+00:?00)?|12:00(?::00)? AM)$")
 _NUMBER = re.compile(r"([-+]?[$£€]?\s?)(\d[\d.,]*\d)(\s?(?:%|€|[^\W\d]+)?)")
-_EITHER_WAY = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
+_AMBIGUOUS_NUMBER = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _COMMA_DECIMAL = re.compile(r"\d+,\d+|[1-9]\d{0,2}(?:\.\d{3})+(?:,\d+)?")
 _POINT_DECIMAL = re.compile(r"\d+\.\d+|[1-9]\d{0,2}(?:,\d{3})+(?:\.\d+)?")
 _SCIENTIFIC = re.compile(r"-?\d(?:[.,]\d+)?E[-+]\d\d", re.IGNORECASE)
@@ -30,7 +30,7 @@ class Locale:
         for cell in cells:
             if (found := _DATE.fullmatch(_MIDNIGHT.sub("", cell))) and max(map(int, found.groups())) > 12:
                 orders.add(int(found[1]) > 12)
-            elif (found := _NUMBER.fullmatch(cell)) and not _EITHER_WAY.fullmatch(found[2]):
+            elif (found := _NUMBER.fullmatch(cell)) and not _AMBIGUOUS_NUMBER.fullmatch(found[2]):
                 marks |= {
                     mark for mark, form in ((",", _COMMA_DECIMAL), (".", _POINT_DECIMAL)) if form.fullmatch(found[2])
                 }
@@ -38,10 +38,10 @@ class Locale:
         in_doubt = len(marks) == 2 or (semicolons and not marks)
         return cls(orders.pop() if len(orders) == 1 else None, None if in_doubt else marks == {","})
 
-    def settle(self, cell: str, grader: str) -> str:
+    def normalize(self, cell: str, grader: str) -> str:
         if _ERROR.fullmatch(cell):
             raise SetupError("`expected` holds a spreadsheet error. Mend the formula, or type the value.")
-        cell = re.sub(r'^="(.*)"$|^\'(?=[\d-])([^\']*)$', r"\1\2", cell)  # two ways to keep a spreadsheet's hands off
+        cell = re.sub(r'^="(.*)"$|^\'(?=[\d-])([^\']*)$', r"\1\2", cell)  # two ways to mark a cell as text
         if _DATE.fullmatch(day := _MIDNIGHT.sub("", cell)) and (grader == "date" or re.fullmatch(dates.NUMERIC, day)):
             return self._date(day)
         if grader == "date" and re.fullmatch(r"\d{5}", cell):
@@ -64,7 +64,7 @@ class Locale:
         before, digits, after = found.groups()
         if self.decimal_comma and _COMMA_DECIMAL.fullmatch(digits):
             return before + digits.replace(".", "").replace(",", ".") + after
-        if self.decimal_comma is None and "." in digits and _EITHER_WAY.fullmatch(digits) and "%" not in after:
+        if self.decimal_comma is None and "." in digits and _AMBIGUOUS_NUMBER.fullmatch(digits) and "%" not in after:
             raise SetupError("the point in `expected` could mark thousands or decimals. Write it as in 1234 or 1.2340.")
         return cell
 

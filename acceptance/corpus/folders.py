@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from acceptance.corpus.readers.decoding import decode
-from acceptance.corpus.readers.extraction import CODE, PAGINATED, WEB
+from acceptance.corpus.readers.extraction import CODE, HTML, PDF_AND_WORD
 from acceptance.corpus.readers.files import MAX_FILES, Unreadable, read_bytes
 from acceptance.errors import SetupError
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
 
-_LITTER = re.compile(
+_JUNK_NAME = re.compile(
     r"\.ds_store|thumbs\.db|ehthumbs\.db|desktop\.ini|icon\r|__macosx|\$recycle\.bin|\._.*|~\$.*|\.~lock\..*|~.*\.tmp"
     r"|.*~|\..*\.sw[op]|.*:zone\.identifier"
     r"|\.(git|hg|svn|venv|tox|idea|\w+_cache)|node_modules|__pycache__",
@@ -28,7 +28,7 @@ _MANIFEST = re.compile(
 )
 _IGNORE_FILES = (".git/info/exclude", ".gitignore", ".ignore")  # the last one wins
 
-_Rules = tuple[tuple[Path, "GitIgnoreSpec"], ...]
+_IgnoreRules = tuple[tuple[Path, "GitIgnoreSpec"], ...]
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ def find_sources(root: Path, skip: Iterable[Path]) -> list[Source]:
     root = Path(os.path.abspath(root))  # noqa: PTH100 (resolve would rename a linked document)
     if not root.is_dir():
         return [Source(name_of(root, root.parent), root)]
-    return list(_Finder(root, skip).sources(root))
+    return list(_FolderWalker(root, skip).sources(root))
 
 
 def name_of(path: Path, root: Path) -> str:
@@ -51,7 +51,7 @@ def name_of(path: Path, root: Path) -> str:
     return unicodedata.normalize("NFC", os.fsencode(path.relative_to(root).as_posix()).decode(errors="replace"))
 
 
-class _Finder:
+class _FolderWalker:
     def __init__(self, root: Path, skip: Iterable[Path]) -> None:
         self._root = root
         self._skip = {path.resolve() for path in skip}
@@ -80,21 +80,22 @@ class _Finder:
 
     def _as_tree(self, folder: Path, entries: list[Path]) -> list[Path] | None:
         is_project = any(_MANIFEST.fullmatch(path.name) for path in entries)
-        if folder == self._root and (not is_project or _has(entries, PAGINATED)):
+        if folder == self._root and (not is_project or _has_suffix(entries, PDF_AND_WORD)):
             return None
-        files = list(self._tracked(folder, ()))
-        if not _has(files, CODE):
+        files = list(self._tree_files(folder, ()))
+        if not _has_suffix(files, CODE):
             return None
         # Documents that an ignore file hides still show that this is no mere source tree.
-        return files if is_project or (folder / ".git").exists() or not _has(files + entries, PAGINATED) else None
+        has_documents = _has_suffix(files + entries, PDF_AND_WORD)
+        return files if is_project or (folder / ".git").exists() or not has_documents else None
 
-    def _tracked(self, folder: Path, rules: _Rules) -> Iterator[Path]:
+    def _tree_files(self, folder: Path, rules: _IgnoreRules) -> Iterator[Path]:
         entries = self._entries(folder)
         rules += tuple((folder, _ignore_rules(folder / name)) for name in _IGNORE_FILES if (folder / name).is_file())
         for path in entries:
             is_folder = not path.is_symlink() and path.is_dir()
             if not _ignored(path, is_folder, rules):
-                yield from self._tracked(path, rules) if is_folder else [path]
+                yield from self._tree_files(path, rules) if is_folder else [path]
 
     def _entries(self, folder: Path) -> list[Path]:
         real, entries = folder.resolve(), []
@@ -102,7 +103,7 @@ class _Finder:
             with os.scandir(folder) as listing:
                 for entry in listing:
                     place = Path(os.path.realpath(entry)) if entry.is_symlink() else real / entry.name
-                    if not _LITTER.fullmatch(entry.name) and place not in self._skip:
+                    if not _JUNK_NAME.fullmatch(entry.name) and place not in self._skip:
                         entries.append(folder / entry.name)
                         self._count(entries[-1])
             if entries:
@@ -110,7 +111,7 @@ class _Finder:
         except OSError as error:
             where = name_of(folder, self._root.parent)
             raise Unreadable(f"cannot be listed at {where} ({error.strerror}). Check its permissions.") from None
-        page_assets = {f"{path.stem}_files" for path in entries if path.suffix.lower() in WEB}  # saved by a browser
+        page_assets = {f"{path.stem}_files" for path in entries if path.suffix.lower() in HTML}  # saved by a browser
         entries = [path for path in entries if path.name not in page_assets]
         return sorted(entries, key=lambda path: unicodedata.normalize("NFC", path.name))
 
@@ -123,7 +124,7 @@ class _Finder:
             )
 
 
-def _has(paths: list[Path], suffixes: Iterable[str]) -> bool:
+def _has_suffix(paths: list[Path], suffixes: Iterable[str]) -> bool:
     return not {path.suffix.lower() for path in paths}.isdisjoint(suffixes)
 
 
@@ -136,9 +137,9 @@ def _ignore_rules(path: Path) -> "GitIgnoreSpec":
         raise Unreadable(f"has an ignore file that cannot be read, {path}. Mend or remove it.") from None
 
 
-def _ignored(path: Path, is_folder: bool, rules: _Rules) -> bool:
+def _ignored(path: Path, is_folder: bool, rules: _IgnoreRules) -> bool:
     for folder, spec in reversed(rules):
-        verdict = spec.check_file("/".join(path.parts[len(folder.parts) :]) + "/" * is_folder).include
-        if verdict is not None:
-            return verdict
+        ignored = spec.check_file("/".join(path.parts[len(folder.parts) :]) + "/" * is_folder).include
+        if ignored is not None:
+            return ignored
     return False

@@ -12,10 +12,10 @@ from acceptance.corpus.documents import Document
 from acceptance.corpus.expected_values import Locale
 from acceptance.corpus.grading.rules import canonical_match, compile_rule
 from acceptance.corpus.question_rows import Row, read_rows
-from acceptance.corpus.readers.files import refusal, reported_as, some_of
+from acceptance.corpus.readers.files import combined_error, reported_as, short_list
 from acceptance.errors import SetupError, suggestion
 
-_LITERAL = ("regex", "schema", "judge", "absent", "any")  # a spreadsheet does not take these for numbers or dates
+_TAKEN_AS_WRITTEN = ("regex", "schema", "judge", "absent", "any")  # no spreadsheet makes numbers or dates of these
 
 
 @dataclass(frozen=True)
@@ -32,7 +32,7 @@ def load_questions(path: Path, documents: Iterable[Document]) -> list[Question]:
     """In the order of the documents, so that the host's cache can serve one document's questions in a row."""
     with reported_as(f"The questions file {path}"):
         rows = read_rows(path)
-    names = _Names(document.name for document in documents)
+    names = _DocumentNames(document.name for document in documents)
     locale = Locale.of((row.cells["expected"] for row in rows if not row.typed), rows[0].semicolons)
     questions, problems = [], []
     places: dict[str, str] = {}
@@ -47,11 +47,11 @@ def load_questions(path: Path, documents: Iterable[Document]) -> list[Question]:
             places[question.id] = row.place
             questions.append(question)
     if problems:
-        raise refusal(f"Some questions in {path} cannot be used", problems)
+        raise combined_error(f"Some questions in {path} cannot be used", problems)
     return sorted(questions, key=lambda question: names.order[question.document])
 
 
-def _question(row: Row, names: "_Names", locale: Locale) -> Question:
+def _question(row: Row, names: "_DocumentNames", locale: Locale) -> Question:
     if row.problem:
         raise SetupError(row.problem)
     text, expected = row.cells["question"], row.cells["expected"]
@@ -64,8 +64,8 @@ def _question(row: Row, names: "_Names", locale: Locale) -> Question:
             "`expected` is empty. Fill it in, or set `match` to `absent` if the document does not say. "
             "If it is a formula, open the file in a spreadsheet and save it."
         )
-    if match not in _LITERAL:
-        expected = locale.settle(expected, match.split()[0])
+    if match not in _TAKEN_AS_WRITTEN:
+        expected = locale.normalize(expected, match.split()[0])
     if match != "judge":
         compile_rule(match, expected, text)
     text = unicodedata.normalize("NFC", text)
@@ -73,7 +73,7 @@ def _question(row: Row, names: "_Names", locale: Locale) -> Question:
     return Question(digest, document, text, "" if match == "absent" else expected, match, row.number)
 
 
-class _Names:
+class _DocumentNames:
     """A document may be named in any letter case, and without its folder or extension if that leaves no doubt."""
 
     def __init__(self, names: Iterable[str]) -> None:
@@ -98,10 +98,10 @@ class _Names:
         if found and len(found) == 1:
             return found[0]
         if found:
-            raise SetupError(f"`document` could mean any of {some_of(found)}. Give the full name.")
+            raise SetupError(f"`document` could mean any of {short_list(found)}. Give the full name.")
         # With the columns mixed up the cell may hold a question, so only what looks like a file's name is quoted.
         shown = f" {cell!r}" if re.fullmatch(r"[^?\n]{1,120}\.(?:pdf|docx?|html?|md|txt)", folded) else " of that name"
-        hint = suggestion(cell, self.order) or f" The documents are {some_of(list(self.order))}."
+        hint = suggestion(cell, self.order) or f" The documents are {short_list(list(self.order))}."
         raise SetupError(f"there is no document{shown}.{hint}")
 
 

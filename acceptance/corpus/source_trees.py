@@ -5,8 +5,8 @@ from pathlib import Path
 
 from acceptance.corpus.folders import name_of
 from acceptance.corpus.readers.decoding import NotText, decode
-from acceptance.corpus.readers.extraction import PAGINATED, extract
-from acceptance.corpus.readers.files import MAX_UNPACKED_BYTES, Extracted, Unreadable, read_bytes, some_of, too_large
+from acceptance.corpus.readers.extraction import PDF_AND_WORD, extract
+from acceptance.corpus.readers.files import MAX_UNPACKED_BYTES, Extracted, Unreadable, read_bytes, short_list, too_large
 
 _SECRET_NAME = re.compile(
     r"\.env(rc|\.(?!example|sample|template).+)?|.+\.env|\.netrc|\.npmrc|\.pypirc|\.git-credentials|.+\.tfstate"
@@ -32,7 +32,7 @@ def read_tree(root: Path, files: list[Path], cache: Path | None) -> Extracted:
             left_out[_LINKS].append(name)
             continue
         try:
-            part = extract(path, cache) if path.suffix.lower() in PAGINATED else decode(read_bytes(path))
+            part = extract(path, cache) if path.suffix.lower() in PDF_AND_WORD else decode(read_bytes(path))
         except NotText:
             left_out[_BINARY].append(name)
         except Unreadable as problem:
@@ -45,5 +45,5 @@ def read_tree(root: Path, files: list[Path], cache: Path | None) -> Extracted:
                 notes += [f"{name}: {note}" for note in part.notes]
     if problems:
         raise Unreadable(f"has files to mend, or to list in an .ignore file at its top:{''.join(problems)}")
-    notes += [f"Left out, {why}: {some_of(names)}. {_LEFT_OUT[why]}" for why, names in left_out.items() if names]
+    notes += [f"Left out, {why}: {short_list(names)}. {_LEFT_OUT[why]}" for why, names in left_out.items() if names]
     return Extracted("\n\n".join(sections), notes=tuple(notes))

@@ -20,17 +20,17 @@ if TYPE_CHECKING:
 _FILES = ("tokenizer.json", "tiktoken.model")
 _HUB_ID = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _SLICE_CHARS = 100_000
-_SEAM = re.compile(r"(?<=\w) (?=[^\W\d])")  # tokenizers keep a space with the word after it, so a cut here is free
-_WITHOUT = "Or leave `tokenizer` out, to work from estimates and the endpoint's own counts."
+_WORD_BREAK = re.compile(r"(?<=\w) (?=[^\W\d])")  # tokenizers keep a space with the next word, so a cut here is free
+_OR_ESTIMATE = "Or leave `tokenizer` out, to work from estimates and the endpoint's own counts."
 
 # A tiktoken.model file has no rule for splitting text into words. This is the rule of Kimi's.
 _KIMI_SHA256 = "b6c497a7469b33ced9c38afb1ad6e47f03f5e5dc05f15930799210ec050c5103"
-_LEAD = r"[^\r\n\p{L}\p{N}]?"
+_WORD_PREFIX = r"[^\r\n\p{L}\p{N}]?"
 _UPPER = r"[\p{Lu}\p{Lt}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]"
 _LOWER = r"[\p{Ll}\p{Lm}\p{Lo}\p{M}&&[^\p{Han}]]"
 _CONTRACTION = r"(?i:'s|'t|'re|'ve|'m|'ll|'d)?"
 _KIMI_SPLIT = (
-    rf"\p{{Han}}+|{_LEAD}{_UPPER}*{_LOWER}+{_CONTRACTION}|{_LEAD}{_UPPER}+{_LOWER}*{_CONTRACTION}"
+    rf"\p{{Han}}+|{_WORD_PREFIX}{_UPPER}*{_LOWER}+{_CONTRACTION}|{_WORD_PREFIX}{_UPPER}+{_LOWER}*{_CONTRACTION}"
     r"|\p{N}{1,3}| ?[^\s\p{L}\p{N}]+[\r\n]*|\s*[\r\n]+|\s+(?!\S)|\s+"
 )
 
@@ -58,13 +58,13 @@ def load_tokenizer(spec: str, base: Path) -> Tokenizer:
         except (OSError, ValueError) as error:
             raise SetupError(
                 f"The tiktoken encoding {spec} could not be downloaded ({type(error).__name__}). Connect to the "
-                f"internet once, or set TIKTOKEN_CACHE_DIR to a folder that holds it. {_WITHOUT}"
+                f"internet once, or set TIKTOKEN_CACHE_DIR to a folder that holds it. {_OR_ESTIMATE}"
             ) from None
     if _HUB_ID.fullmatch(spec) and not spec.endswith((".json", ".model")):
         try:
             return _from_file(spec, download(spec, _FILES))
         except Unreadable as problem:
-            raise SetupError(f"The tokenizer {spec} {problem} {_WITHOUT}") from None
+            raise SetupError(f"The tokenizer {spec} {problem} {_OR_ESTIMATE}") from None
     raise SetupError(
         f"The tokenizer {spec!r} is not a tiktoken encoding or a hub id such as moonshotai/Kimi-K3, and {path} does "
         f"not exist.{suggestion(spec, tiktoken.list_encoding_names())}"
@@ -132,7 +132,7 @@ def _slices(text: str) -> Iterator[str]:
     """Bounds memory, and keeps tiktoken from overflowing its stack on a huge run of one kind of character."""
     start = 0
     while start < len(text):
-        seam = _SEAM.search(text, start + _SLICE_CHARS, start + 4 * _SLICE_CHARS)
-        end = seam.start() if seam else start + 4 * _SLICE_CHARS
+        word_break = _WORD_BREAK.search(text, start + _SLICE_CHARS, start + 4 * _SLICE_CHARS)
+        end = word_break.start() if word_break else start + 4 * _SLICE_CHARS
         yield text[start:end]
         start = end

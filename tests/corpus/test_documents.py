@@ -22,10 +22,10 @@ def files_in(document):
     return [line[4:-4] for line in document.text.splitlines() if line.startswith("==> ")]
 
 
-def test_folders_of_documents_are_opened_and_litter_is_skipped(tmp_path):
-    litter = [".DS_Store", "~$b.docx", "Thumbs.db", "__MACOSX/._a.pdf", "leases/.~lock.b.docx#", "page_files/app.js"]
+def test_folders_of_documents_are_opened_and_junk_is_skipped(tmp_path):
+    junk = [".DS_Store", "~$b.docx", "Thumbs.db", "__MACOSX/._a.pdf", "leases/.~lock.b.docx#", "page_files/app.js"]
     real = {"leases/b.docx": docx(paragraph("B")), "leases/2026/a.pdf": CONTRACT, "page.html": "P", "notes/n.md": "N"}
-    write(tmp_path, {**dict.fromkeys(litter, b"\0"), **real, ".gitignore": "*"})
+    write(tmp_path, {**dict.fromkeys(junk, b"\0"), **real, ".gitignore": "*"})
     assert names(tmp_path) == ["leases/2026/a.pdf", "leases/b.docx", "notes/n.md", "page.html"]
 
 

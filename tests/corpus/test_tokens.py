@@ -44,7 +44,7 @@ def test_kimi_counts_match_the_published_rule(kimi):
     assert [kimi.count(case["text"]) for case in cases] == [case["tokens"] for case in cases]
 
 
-def test_long_text_is_counted_without_loss_at_the_seams(kimi):
+def test_long_text_is_counted_without_loss_between_slices(kimi):
     sentence = " The Supplier shall pay within 30 days."
     assert kimi.count(sentence * 8000) == kimi.count(sentence) * 8000
 

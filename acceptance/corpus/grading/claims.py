@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from decimal import Decimal
 
 from acceptance.corpus.grading import terms
-from acceptance.corpus.grading.abstention import abstains, disowned
+from acceptance.corpus.grading.abstention import abstains, disclaimed_ranges
 from acceptance.corpus.grading.terms import Term
 
 Span = Sequence[Term]
@@ -35,13 +35,13 @@ _BETWEEN = _pattern(r"\bbetween $")
 _FORMERLY = _pattern(r"\b(?:from|versus|vs\.?|compared (?:to|with)) $")
 _CITED = _pattern(rf"(?:\b(?:{_LABEL})s?|\bp\.|§) ?$")
 _NUMBERED_LINE = re.compile(r"^[\"> ]*(\d{1,2}(?:\.\d{1,2})+(?= [A-Z\"]\S* \S+ \S)|\d{1,2}(?=[.)] \S))", re.MULTILINE)
-_VERDICT_ENDS = _pattern(r" ?(?:$|[^\w -]|- )")
+_YES_OR_NO_ENDS = _pattern(r" ?(?:$|[^\w -]|- )")
 
 
 def asserts(answer: str, wanted: Span, question: str, tolerance: Decimal | None = None) -> bool:
     """With a tolerance, even of zero, the figure or date must also be the answer's first, or be singled out."""
     text, given = terms.read(answer)
-    reading = _Reading(text, given, wanted, question)
+    parsed = _Answer(text, given, wanted, question)
     strict = tolerance is not None
 
     def fits(want: Term, term: Term) -> bool:
@@ -49,38 +49,38 @@ def asserts(answer: str, wanted: Span, question: str, tolerance: Decimal | None 
             return terms.same(want, term)
         return terms.comparable(want.figure, term.figure) and abs(term.figure.value - want.figure.value) <= tolerance
 
-    matches = [span for span in reading.spans(fits) if not (strict and reading.is_citation(span))]
+    matches = [span for span in parsed.spans(fits) if not (strict and parsed.is_citation(span))]
     if not matches or not (wanted[0].figure or is_date(wanted)):
         return bool(matches)
     first = matches[0]
-    others = [span for span in reading.spans(_same_kind) if not all(map(fits, wanted, span))]
+    others = [span for span in parsed.spans(_same_kind) if not all(map(fits, wanted, span))]
     others += [
         [term] for term in given if term.figure and term.end < first[0].start and wanted[1:] and wanted[0].figure
     ]
-    others = [span for span in others if not reading.is_background(span)]
-    if any(reading.hedges(first, other, strict) for other in others):
+    others = [span for span in others if not parsed.is_background(span)]
+    if any(parsed.hedges(first, other, strict) for other in others):
         return False
     others = [span for span in others if len(span) == len(wanted)]
-    rivals = [span for span in others if _could_be_taken_for(first, span)]
-    if len({text[span[0].start : span[-1].end] for span in rivals}) > MAX_RIVALS or reading.lists(first, others):
+    rivals = [span for span in others if _is_rival(first, span)]
+    if len({text[span[0].start : span[-1].end] for span in rivals}) > MAX_RIVALS or parsed.lists(first, others):
         return False
     earlier = [rival for rival in rivals if rival[0].start < first[0].start]
     later = rivals[len(earlier) :]
-    if any(reading.is_correction(rival) or (strict and reading.is_singled_out(rival, first)) for rival in later):
+    if any(parsed.is_correction(rival) or (strict and parsed.is_singled_out(rival, first)) for rival in later):
         return False
-    return not (strict and earlier) or reading.is_singled_out(first, earlier[-1])
+    return not (strict and earlier) or parsed.is_singled_out(first, earlier[-1])
 
 
 def is_date(span: Span) -> bool:
     return len(span) == 3 and span[0].in_date and span[0].start == span[2].start
 
 
-class _Reading:
+class _Answer:
     def __init__(self, text: str, given: Span, wanted: Span, question: str) -> None:
         self._text, self._given, self._wanted = text, given, wanted
         self._asked = terms.read(question)[1]
         self._asks_where = bool(re.search(rf"\b(?:{_LABEL})", question, re.IGNORECASE))
-        self._disowned = [] if abstains(" ".join(term.key for term in wanted)) else list(disowned(text))
+        self._disclaimed = [] if abstains(" ".join(term.key for term in wanted)) else list(disclaimed_ranges(text))
         numbered = _NUMBERED_LINE.finditer(text) if sum(bool(term.figure) for term in given) > 1 else ()
         self._line_numbers = {found.span(1) for found in numbered}
 
@@ -134,14 +134,14 @@ class _Reading:
         return any(stem in _stems(lead_in) and stem not in _stems(before) for stem in topic)
 
     def _is_claimed(self, span: Span) -> bool:
-        if [term.key for term in self._wanted] in (["yes"], ["no"]) and not _VERDICT_ENDS.match(
+        if [term.key for term in self._wanted] in (["yes"], ["no"]) and not _YES_OR_NO_ENDS.match(
             self._text, span[0].end
         ):
             return False  # the "no" of "no later than" answers nothing
         return not (
             self._follows(_DENIED_BEFORE, span)
             or _DENIED_AFTER.match(self._text, span[-1].end)
-            or any(span[0].start in stretch for stretch in self._disowned)
+            or any(span[0].start in stretch for stretch in self._disclaimed)
         )
 
     def _follows(self, pattern: re.Pattern[str], span: Span) -> bool:
@@ -165,7 +165,7 @@ def _same_kind(want: Term, term: Term) -> bool:
     return terms.same(want, term) or (want.in_date and term.in_date and not (want.figure or term.figure))
 
 
-def _could_be_taken_for(match: Span, other: Span) -> bool:
+def _is_rival(match: Span, other: Span) -> bool:
     """Another date, or a figure of the same kind and within a factor of ten."""
     ours, theirs = match[0].figure, other[0].figure
     if not (ours and theirs):

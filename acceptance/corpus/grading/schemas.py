@@ -14,7 +14,7 @@ from acceptance.errors import SetupError
 
 _FENCED = re.compile(r"^```\w*[ \t]*\r?\n(.*?)^```", re.DOTALL | re.MULTILINE)
 _ANNOTATIONS = {"title", "description", "default", "examples", "definitions", "deprecated", "readOnly", "writeOnly"}
-_PARTNERS = {"then", "else", "minContains", "maxContains", "exclusiveMinimum", "exclusiveMaximum"}
+_DEPENDENT_KEYWORDS = {"then", "else", "minContains", "maxContains", "exclusiveMinimum", "exclusiveMaximum"}
 
 
 def compile_schema(source: str) -> Callable[[str], bool]:
@@ -37,7 +37,7 @@ def compile_schema(source: str) -> Callable[[str], bool]:
         ) from None
     except (Unresolvable, RecursionError):
         raise SetupError("the schema has a $ref that leads nowhere, outside it or in a circle. Write it out.") from None
-    unknown = {word for word in keywords if not word.startswith(("$", "x-"))} - _ANNOTATIONS - _PARTNERS
+    unknown = {word for word in keywords if not word.startswith(("$", "x-"))} - _ANNOTATIONS - _DEPENDENT_KEYWORDS
     if unknown - kind.VALIDATORS.keys() or not schema.keys() & kind.VALIDATORS.keys():
         raise SetupError(
             "the schema checks nothing, or has an unknown keyword that would be ignored. Check the spelling."

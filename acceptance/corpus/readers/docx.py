@@ -11,7 +11,7 @@ from functools import cache
 from xml.etree.ElementTree import Element, fromstring
 
 from acceptance.corpus.readers.files import Extracted, broken
-from acceptance.corpus.readers.numbering import Numbering, setting
+from acceptance.corpus.readers.numbering import Numbering, property_value
 from acceptance.corpus.readers.office import open_office_file
 
 _CHARACTERS = {"tab": "\t", "ptab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
@@ -55,11 +55,11 @@ class _Reader:
         if body is None:
             raise broken(".docx")
         text = self._text(body)
-        blocks = [*self._margins("header"), text, *self._pending_notes, *self._margins("footer")]
+        blocks = [*self._headers_or_footers("header"), text, *self._pending_notes, *self._headers_or_footers("footer")]
         notes = (f"Left out, {what}: {count}. {_LEFT_OUT[what]}" for what, count in self._left_out.items())
         return Extracted("\n\n".join(filter(None, map(str.strip, blocks))), notes=tuple(notes))
 
-    def _margins(self, kind: str) -> list[str]:
+    def _headers_or_footers(self, kind: str) -> list[str]:
         paths = sorted(path for part, path in self._parts if part == kind)
         return list(dict.fromkeys(self._text(self._parse(path)) for path in paths))
 
@@ -79,14 +79,14 @@ class _Reader:
             case "tr":
                 return "" if element.find("trPr/del") is not None else f"|{self._text(element)}\n"
             case "tc":
-                spanned = min(int(setting(element, "tcPr/gridSpan", "1")), 63)  # keeps the columns in line
+                spanned = min(int(property_value(element, "tcPr/gridSpan", "1")), 63)  # keeps the columns in line
                 return f" {' '.join(self._text(element).split())} {'|' * spanned}"
             case "txbxContent":
                 return f"\n{self._text(element)}"
             case "AlternateContent":  # the same thing twice, for new and old versions of Word
                 return self._text(element[0]) if len(element) else ""
             case "footnoteReference" | "endnoteReference":
-                return self._cite(element.tag.removesuffix("Reference"), element.get("id"))
+                return self._note_mark(element.tag.removesuffix("Reference"), element.get("id"))
             case tag if tag in _NOT_TEXT:
                 self._left_out[_NOT_TEXT[tag]] += 1
                 return ""
@@ -104,15 +104,15 @@ class _Reader:
 
     def _run(self, run: Element) -> str:
         style = run.find("rPr")
-        if setting(style, "vanish") in ("true", "1", "on"):
+        if property_value(style, "vanish") in ("true", "1", "on"):
             if run.find("t") is not None:
                 self._left_out[_HIDDEN] += 1
             return ""
         text = self._text(run)
-        raised = text[:1].isdigit() and setting(style, "vertAlign") == "superscript"
+        raised = text[:1].isdigit() and property_value(style, "vertAlign") == "superscript"
         return f"^{text}" if raised else text  # or ten to the sixth would read as 106
 
-    def _cite(self, kind: str, note_id: str | None) -> str:
+    def _note_mark(self, kind: str, note_id: str | None) -> str:
         self._cited[kind] += 1
         mark = f"[{kind} {self._cited[kind]}]"
         if (note := self._notes.pop((kind, note_id), None)) is not None:

@@ -16,8 +16,8 @@ def _suffixes(names: str) -> frozenset[str]:
     return frozenset(f".{name}" for name in names.split())
 
 
-PAGINATED = {".pdf": "pdf", ".docx": "docx", ".docm": "docx", ".dotx": "docx"}
-WEB = _suffixes("html htm xhtml")
+PDF_AND_WORD = {".pdf": "pdf", ".docx": "docx", ".docm": "docx", ".dotx": "docx"}
+HTML = _suffixes("html htm xhtml")
 CODE = _suffixes(
     "asm bash bat c cbl cc clj cob cpp cs css cu cxx dart erl ex exs f90 fs go groovy h hpp hs ipynb java jl js jsx kt "
     "lua m mjs ml php pl proto ps1 py r rb rs scala scss sh sol sql svelte swift tf ts tsx v vb vhd vue zig"
@@ -37,7 +37,7 @@ _REMEDIES = {
 
 def extract(path: Path, cache: Path | None) -> Extracted:
     suffix = path.suffix.lower()
-    reader = "html" if suffix in WEB else PAGINATED.get(suffix)
+    reader = "html" if suffix in HTML else PDF_AND_WORD.get(suffix)
     if not reader and suffix not in _TEXT and suffix:
         remedies = (remedy for suffixes, remedy in _REMEDIES.items() if suffix in suffixes)
         remedy = next(remedies, "Save it as .pdf, .docx, .html, .md or .txt")

@@ -63,7 +63,7 @@ def broken(suffix: str) -> Unreadable:
     return Unreadable(f"is broken, or is not a {suffix} file. Open it and save it again as {suffix}.")
 
 
-def refusal(heading: str, problems: list[str]) -> SetupError:
+def combined_error(heading: str, problems: list[str]) -> SetupError:
     """One error for all the problems of a folder or file, so that they can be mended in one go."""
     lines = [f"  - {problem}" for problem in problems[:_MAX_LISTED]]
     if len(problems) > _MAX_LISTED:
@@ -71,6 +71,6 @@ def refusal(heading: str, problems: list[str]) -> SetupError:
     return SetupError("\n".join([f"{heading}:", *lines]).rstrip())
 
 
-def some_of(names: Sequence[str]) -> str:
+def short_list(names: Sequence[str]) -> str:
     more = f" and {len(names) - _MAX_NAMED:,} more" if len(names) > _MAX_NAMED else ""
     return ", ".join(names[:_MAX_NAMED]) + more

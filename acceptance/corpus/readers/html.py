@@ -6,7 +6,7 @@ from html.parser import HTMLParser
 
 from acceptance.corpus.readers.decoding import decode
 from acceptance.corpus.readers.files import Extracted, broken
-from acceptance.corpus.readers.numbering import spell
+from acceptance.corpus.readers.numbering import format_number
 
 _CHARSET = re.compile(rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
 _AS_BROWSERS_DO = {"iso-8859-1": "cp1252", "us-ascii": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932"}
@@ -24,7 +24,7 @@ def read(data: bytes) -> Extracted:
     found = _CHARSET.search(data, 0, 4096)
     declared = found[1].decode().lower() if found else ""
     source = decode(data, None if declared.startswith("utf") else _AS_BROWSERS_DO.get(declared, declared))
-    page = _Page()
+    page = _PageParser()
     try:
         page.feed(source.text)
         page.close()
@@ -45,7 +45,7 @@ class _List:
     count: int
 
 
-class _Page(HTMLParser):
+class _PageParser(HTMLParser):
     def __init__(self) -> None:
         super().__init__()
         self.lines: list[str] = []
@@ -84,7 +84,7 @@ class _Page(HTMLParser):
             case "li" if self._lists:
                 items = self._lists[-1]
                 items.count = _integer(attributes.get("value"), items.count + 1)
-                self._label = f"{spell(items.count, items.style)}. " if items.style else "- "
+                self._label = f"{format_number(items.count, items.style)}. " if items.style else "- "
             case "img" | "iframe" | "frame" | "embed" | "object":
                 self.embedded += 1
                 self._line.append(f" {attributes.get('alt', '')} ")

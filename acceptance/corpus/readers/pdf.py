@@ -14,7 +14,7 @@ from acceptance.corpus.readers.files import (
     Extracted,
     Unreadable,
     broken,
-    some_of,
+    short_list,
     too_large,
 )
 
@@ -46,25 +46,25 @@ def _read(pdf: pdfium.PdfDocument) -> Extracted:
         raise Unreadable("is a dynamic XFA form, whose pages hold no content. Print it to a new PDF.")
     if pdf.get_formtype() == raw.FORMTYPE_ACRO_FORM:
         pdf.init_forms()
-    texts, scanned, pictured, size = [], [], [], 0
+    texts, scanned, with_pictures, size = [], [], [], 0
     for number in range(1, pages + 1):
         with closing(pdf[number - 1]) as page:
             text = _page_text(page)
             if _is_scan(page, text):
                 scanned.append(number)
-            elif _is_pictured(page, _LOGO_SHARE):
-                pictured.append(number)
-            texts.append("\n".join([_CONTROL.sub("", text), *_typed_in(pdf, page)]).strip())
+            elif _has_large_pictures(page, _LOGO_SHARE):
+                with_pictures.append(number)
+            texts.append("\n".join([_CONTROL.sub("", text), *_annotation_texts(pdf, page)]).strip())
         if (size := size + len(text)) > MAX_UNPACKED_BYTES:
             raise too_large("unpacks to at least", size, MAX_UNPACKED_BYTES)
     notes = []
     if scanned:
-        where = _among(scanned, pages)
+        where = _page_list(scanned, pages)
         if len(scanned) * 2 > pages:
             raise Unreadable(f"is scanned, or has no readable text, on {where}. {_OCR}")
         notes.append(f"Scanned, or without readable text: {where}. The model will not see what is there. {_OCR}")
-    if pictured:
-        notes.append(f"Large pictures are left out: {_among(pictured, pages)}. They may hold text. {_OCR}")
+    if with_pictures:
+        notes.append(f"Large pictures are left out: {_page_list(with_pictures, pages)}. They may hold text. {_OCR}")
     if attachments := pdf.count_attachments():
         notes.append(f"Attached files are left out: {attachments}. Save them as documents of their own.")
     return Extracted("\n\n".join(filter(None, texts)), pages, tuple(notes))
@@ -81,12 +81,12 @@ def _is_scan(page: pdfium.PdfPage, text: str) -> bool:
     if len(text) > _STAMP_CHARS:
         return len(_UNMAPPED.findall(text)) * 4 > len(text)  # a font with no map to Unicode
     if text:
-        return _is_pictured(page, 0.5)
+        return _has_large_pictures(page, 0.5)
     kinds = [item.type for item in page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE, raw.FPDF_PAGEOBJ_PATH])]
     return raw.FPDF_PAGEOBJ_IMAGE in kinds or len(kinds) > _OUTLINE_PATHS
 
 
-def _is_pictured(page: pdfium.PdfPage, share: float) -> bool:
+def _has_large_pictures(page: pdfium.PdfPage, share: float) -> bool:
     """Pictures that no OCR has read cover more than this share of the page."""
     width, height = page.get_size()
     covered = sum(map(_area, page.get_objects(filter=[raw.FPDF_PAGEOBJ_IMAGE])))
@@ -106,7 +106,7 @@ def _has_ocr_layer(page: pdfium.PdfPage) -> bool:
     return any(raw.FPDFTextObj_GetTextRenderMode(text.raw) == raw.FPDF_TEXTRENDERMODE_INVISIBLE for text in texts)
 
 
-def _typed_in(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[str]:
+def _annotation_texts(pdf: pdfium.PdfDocument, page: pdfium.PdfPage) -> Iterator[str]:
     """Form fields and text typed onto the page, which a reader sees but the page's own text lacks."""
     for index in range(raw.FPDFPage_GetAnnotCount(page.raw)):
         annotation = raw.FPDFPage_GetAnnot(page.raw, index)
@@ -129,8 +129,8 @@ def _string(getter: Callable[..., int], *arguments: object) -> str:
     return buffer.raw.decode("utf-16-le", "replace").rstrip("\0").replace("\r", "\n")
 
 
-def _among(numbers: list[int], pages: int) -> str:
-    return f"page{'s' * (len(numbers) > 1)} {some_of(list(_ranges(numbers)))} of {pages}"
+def _page_list(numbers: list[int], pages: int) -> str:
+    return f"page{'s' * (len(numbers) > 1)} {short_list(list(_ranges(numbers)))} of {pages}"
 
 
 def _ranges(pages: list[int]) -> Iterator[str]:
