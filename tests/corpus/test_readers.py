@@ -127,6 +127,15 @@ def test_html_reads_as_a_browser_shows_it(read):
     assert "hidden text: 8 characters" in document.notes[0]
 
 
+@pytest.mark.parametrize(
+    ("declared", "encoding", "text"),
+    [("iso-8859-1", "cp1252", "“Fee”"), ("iso-8859-15", "iso8859-15", "5 €"), ("shift_jis", "cp932", "①契約")],
+)
+def test_a_declared_encoding_needs_no_guess(read, declared, encoding, text):
+    document = read("a.html", f'<meta charset="{declared}"><p>{text}'.encode(encoding))
+    assert (document.text, document.notes) == (text, ())
+
+
 WESTERN = "Société Générale paie 5 € à Müller.\nThe “fee” is £184,000."
 
 
@@ -142,6 +151,8 @@ def test_unicode_text_needs_no_guess(read, encoding, line_end):
     [
         ("cp1252", WESTERN),
         ("cp1252", "The fee is £5."),
+        ("cp1252", "document,question,expected\nlease.pdf,What is the fee?,£184000"),
+        ("cp1252", "document,question,expected\nlease.pdf,How long is the notice?,1½ days"),
         ("mac_roman", WESTERN),
         ("cp1250", "Umowa została zawarta w Łodzi, a opłata wynosi pięćset złotych miesięcznie."),
         ("cp1251", "Настоящий договор вступает в силу после подписания и действует три года."),

@@ -8,8 +8,8 @@ from acceptance.corpus.readers.decoding import decode
 from acceptance.corpus.readers.files import Extracted, broken
 from acceptance.corpus.readers.numbering import format_number
 
-_CHARSET = re.compile(rb"""<(?:meta[^>]+charset|\?xml[^>]+encoding)\s*=\s*["']?([\w-]+)""", re.IGNORECASE)
-_AS_BROWSERS_DO = {"iso-8859-1": "cp1252", "us-ascii": "cp1252", "gb2312": "gb18030", "shift_jis": "cp932"}
+# chardet follows a page's <meta charset> only if it names an encoding that it may choose.
+_PAGE_ENCODINGS = ("shift_jis", "euc-kr", "koi8-u", *(f"iso8859-{part}" for part in (*range(1, 10), 13, 15)))
 _BLOCK = re.compile(
     r"address|article|aside|blockquote|body|br|caption|center|d[dlt]|details|div|fieldset|figcaption|figure|footer"
     r"|form|h[1-6r]|header|legend|li|main|nav|[ou]l|option|p|pre|section|summary|table|title|tr"
@@ -21,9 +21,7 @@ _LIST_STYLES = {"a": "lowerLetter", "A": "upperLetter", "i": "lowerRoman", "I": 
 
 
 def read(data: bytes) -> Extracted:
-    found = _CHARSET.search(data, 0, 4096)
-    declared = found[1].decode().lower() if found else ""
-    source = decode(data, None if declared.startswith("utf") else _AS_BROWSERS_DO.get(declared, declared))
+    source = decode(data, _PAGE_ENCODINGS)
     page = _PageParser()
     try:
         page.feed(source.text)
