@@ -8,14 +8,14 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from acceptance.corpus.cells import Locale
 from acceptance.corpus.documents import Document
-from acceptance.corpus.files import Unreadable, refusal, some_of
+from acceptance.corpus.expected_values import Locale
 from acceptance.corpus.grading.rules import canonical_match, compile_rule
-from acceptance.corpus.tables import Row, read_rows
+from acceptance.corpus.question_rows import Row, read_rows
+from acceptance.corpus.readers.files import combined_error, reported_as, short_list
 from acceptance.errors import SetupError, suggestion
 
-_LITERAL = ("regex", "schema", "judge", "absent", "any")  # a spreadsheet does not take these for numbers or dates
+_TAKEN_AS_WRITTEN = ("regex", "schema", "judge", "absent", "any")  # no spreadsheet makes numbers or dates of these
 
 
 @dataclass(frozen=True)
@@ -30,13 +30,9 @@ class Question:
 
 def load_questions(path: Path, documents: Iterable[Document]) -> list[Question]:
     """In the order of the documents, so that the host's cache can serve one document's questions in a row."""
-    try:
+    with reported_as(f"The questions file {path}"):
         rows = read_rows(path)
-    except Unreadable as problem:
-        raise SetupError(f"The questions file {path} {problem}") from None
-    if not rows:
-        raise SetupError(f"The questions file {path} has no questions. Add some, or leave `questions` out.")
-    names = _Names(document.name for document in documents)
+    names = _DocumentNames(document.name for document in documents)
     locale = Locale.of((row.cells["expected"] for row in rows if not row.typed), rows[0].semicolons)
     questions, problems = [], []
     places: dict[str, str] = {}
@@ -44,32 +40,32 @@ def load_questions(path: Path, documents: Iterable[Document]) -> list[Question]:
         try:
             question = _question(row, names, Locale() if row.typed else locale)
             if question.id in places:
-                raise Unreadable(f"it repeats the question of {places[question.id]}. Remove or reword one.")
-        except Unreadable as problem:
+                raise SetupError(f"it repeats the question of {places[question.id]}. Remove or reword one.")
+        except SetupError as problem:
             problems.append(f"{row.place}: {problem}")
         else:
             places[question.id] = row.place
             questions.append(question)
     if problems:
-        raise refusal(f"Some questions in {path} cannot be used", problems)
+        raise combined_error(f"Some questions in {path} cannot be used", problems)
     return sorted(questions, key=lambda question: names.order[question.document])
 
 
-def _question(row: Row, names: "_Names", locale: Locale) -> Question:
+def _question(row: Row, names: "_DocumentNames", locale: Locale) -> Question:
     if row.problem:
-        raise Unreadable(row.problem)
+        raise SetupError(row.problem)
     text, expected = row.cells["question"], row.cells["expected"]
     if not text:
-        raise Unreadable("`question` is empty. Fill it in, or remove the row.")
+        raise SetupError("`question` is empty. Fill it in, or remove the row.")
     document = names.find(row.cells["document"])
     match = canonical_match(row.cells["match"], expected)
     if not expected and match != "absent":
-        raise Unreadable(
+        raise SetupError(
             "`expected` is empty. Fill it in, or set `match` to `absent` if the document does not say. "
             "If it is a formula, open the file in a spreadsheet and save it."
         )
-    if match not in _LITERAL:
-        expected = locale.settle(expected, match.split()[0])
+    if match not in _TAKEN_AS_WRITTEN:
+        expected = locale.normalize(expected, match.split()[0])
     if match != "judge":
         compile_rule(match, expected, text)
     text = unicodedata.normalize("NFC", text)
@@ -77,7 +73,7 @@ def _question(row: Row, names: "_Names", locale: Locale) -> Question:
     return Question(digest, document, text, "" if match == "absent" else expected, match, row.number)
 
 
-class _Names:
+class _DocumentNames:
     """A document may be named in any letter case, and without its folder or extension if that leaves no doubt."""
 
     def __init__(self, names: Iterable[str]) -> None:
@@ -96,17 +92,17 @@ class _Names:
         if not cell:
             if len(self.order) == 1:
                 return next(iter(self.order))
-            raise Unreadable("`document` is empty. Name the document on every row.")
+            raise SetupError("`document` is empty. Name the document on every row.")
         folded = _folded(cell)
         found = self._whole.get(folded) or self._short.get(folded) or self._whole.get(folded.removeprefix("documents/"))
         if found and len(found) == 1:
             return found[0]
         if found:
-            raise Unreadable(f"`document` could mean any of {some_of(found)}. Give the full name.")
+            raise SetupError(f"`document` could mean any of {short_list(found)}. Give the full name.")
         # With the columns mixed up the cell may hold a question, so only what looks like a file's name is quoted.
         shown = f" {cell!r}" if re.fullmatch(r"[^?\n]{1,120}\.(?:pdf|docx?|html?|md|txt)", folded) else " of that name"
-        hint = suggestion(cell, self.order) or f" The documents are {some_of(list(self.order))}."
-        raise Unreadable(f"there is no document{shown}.{hint}")
+        hint = suggestion(cell, self.order) or f" The documents are {short_list(list(self.order))}."
+        raise SetupError(f"there is no document{shown}.{hint}")
 
 
 def _folded(name: str) -> str:

@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from acceptance.corpus import files
 from acceptance.corpus.documents import load_documents
+from acceptance.corpus.readers.office import OLE_SIGNATURE
 from acceptance.errors import SetupError
 from tests.corpus.samples import PASSWORD, docx, paragraph, pdf, printed, write
 
@@ -22,10 +22,10 @@ def files_in(document):
     return [line[4:-4] for line in document.text.splitlines() if line.startswith("==> ")]
 
 
-def test_folders_of_documents_are_opened_and_litter_is_skipped(tmp_path):
-    litter = [".DS_Store", "~$b.docx", "Thumbs.db", "__MACOSX/._a.pdf", "leases/.~lock.b.docx#", "page_files/app.js"]
+def test_folders_of_documents_are_opened_and_junk_is_skipped(tmp_path):
+    junk = [".DS_Store", "~$b.docx", "Thumbs.db", "__MACOSX/._a.pdf", "leases/.~lock.b.docx#", "page_files/app.js"]
     real = {"leases/b.docx": docx(paragraph("B")), "leases/2026/a.pdf": CONTRACT, "page.html": "P", "notes/n.md": "N"}
-    write(tmp_path, {**dict.fromkeys(litter, b"\0"), **real, ".gitignore": "*"})
+    write(tmp_path, {**dict.fromkeys(junk, b"\0"), **real, ".gitignore": "*"})
     assert names(tmp_path) == ["leases/2026/a.pdf", "leases/b.docx", "notes/n.md", "page.html"]
 
 
@@ -85,7 +85,7 @@ def test_all_problems_come_in_one_message_with_remedies_and_no_text(tmp_path):
     bad = {
         "locked.pdf": (pdf(printed("Confidential"), trailer=PASSWORD), "no password"),
         "cut.pdf": (b"%PDF-1.4 Confidential", "save it again"),
-        "locked.docx": (files.OLE_SIGNATURE + b"Confidential", "no password"),
+        "locked.docx": (OLE_SIGNATURE + b"Confidential", "no password"),
         "cut.docx": (docx(paragraph("Confidential"))[:-30], "save it again"),
         "torn.docx": (docx("<p>Confidential"), "save it again"),
         "old.doc": (b"Confidential", "Save it as .docx"),
@@ -114,9 +114,13 @@ def test_a_missing_or_empty_folder_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("limit", "content", "message"),
     [
-        ("files.MAX_FILE_BYTES", {"a.txt": "four"}, r"a\.txt is .* over the limit"),
-        ("files.MAX_UNPACKED_BYTES", {"a.docx": docx(paragraph("x"))}, r"a\.docx unpacks to .* over the limit"),
-        ("trees.MAX_UNPACKED_BYTES", {"app/a.py": "aa", "app/b.py": "bb"}, "app holds .* over the limit"),
+        ("readers.files.MAX_FILE_BYTES", {"a.txt": "four"}, r"a\.txt is .* over the limit"),
+        (
+            "readers.office.MAX_UNPACKED_BYTES",
+            {"a.docx": docx(paragraph("x"))},
+            r"a\.docx unpacks to .* over the limit",
+        ),
+        ("source_trees.MAX_UNPACKED_BYTES", {"app/a.py": "aa", "app/b.py": "bb"}, "app holds .* over the limit"),
         ("folders.MAX_FILES", {f"{n}.txt": "x" for n in range(4)}, "over the limit of 3 files"),
         ("readers.pdf.MAX_PAGES", {"a.pdf": pdf(*[printed("x")] * 4)}, "4 pages, over the limit"),
     ],
@@ -157,5 +161,5 @@ def test_readers_are_imported_only_when_needed(tmp_path):
         "c.load_corpus(pathlib.Path(), pathlib.Path('q.csv')); print(*sys.modules)"
     )
     loaded = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, check=True)
-    heavy = {"pypdfium2", "openpyxl", "jsonschema", "tiktoken", "tokenizers", "huggingface_hub", "charset_normalizer"}
+    heavy = {"pypdfium2", "openpyxl", "jsonschema", "tiktoken", "tokenizers", "huggingface_hub"}
     assert heavy.isdisjoint(loaded.stdout.split())

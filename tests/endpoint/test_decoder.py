@@ -54,7 +54,7 @@ def test_recorded_replies_decode_to_what_a_plain_reading_gives():
         assert reply.reasoning == "".join(
             part.get("reasoning_content") or part.get("reasoning") or "" for part in parts
         )
-        assert "".join(call["function"]["arguments"] for call in reply.tool_calls) == "".join(
+        assert "".join(call.arguments for call in reply.turn.calls) == "".join(
             call["function"].get("arguments") or "" for part in parts for call in part.get("tool_calls") or ()
         )
         assert (reply.usage.prompt, reply.usage.completion) == (

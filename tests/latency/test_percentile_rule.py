@@ -7,9 +7,8 @@ import numpy as np
 import pytest
 from pydantic import ValidationError
 
-from acceptance.checks.contract import Contract
-from acceptance.checks.latency.probe import load_of
-from acceptance.checks.topics import clauses_of
+from acceptance.checks.topics import clauses_of, contract_model
+from acceptance.checks.workloads import load_of
 from acceptance.evidence import Evidence, Exchange, Observation, ProbeEnded, Spend, Timing, Usage
 from acceptance.load.percentiles import bounds
 from acceptance.load.targets import decide
@@ -44,13 +43,13 @@ def record(replies, pause_ms=0, **report):
         evidence.add(Exchange(id=f"x{number}", started=at, charged=Spend(), **fixed, **fields))
         at += timedelta(milliseconds=fields["timing"].e2e_ms + pause_ms)
     facts = LoadReport(**{"requests": len(replies), "concurrency": 1} | report).model_dump()
-    evidence.add(Observation(probe="latency.w", name="LoadReport", facts=facts))
+    evidence.add(Observation(probe="latency.w", name="Conduct", facts=facts))
     evidence.add(ProbeEnded(probe="latency.w", at=at))
     return evidence
 
 
 def judged(terms, replies, **report):
-    contract = Contract(provider_name="host", provider={"model": "m", "simulator": {}}, latency={"w": terms})
+    contract = contract_model()(provider_name="host", provider={"model": "m", "simulator": {}}, latency={"w": terms})
     evidence = record(replies, **report)
     findings = {clause.id[10:]: clause.decide(evidence, contract) for clause in clauses_of(contract)}
     json.dumps([finding.figures for finding in findings.values()], allow_nan=False)

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from acceptance.charts import plots
-from acceptance.charts.canvas import RED, Axis
+from acceptance.charts.canvas import Axis
 from acceptance.charts.plots import Range, Rule, Series
 
 VALUES = st.sampled_from([None, math.inf, math.nan, 0.0]) | st.floats(1e-9, 1e12)
@@ -21,7 +21,7 @@ def test_any_values_and_labels_make_valid_svg(values, label, log):
         plots.bars(label, axis, [(label, values)], [label], rules),
         plots.strips(label, axis, [(label, values)], rules),
         plots.ranges(label, axis, [Range(label, value, None, value) for value in values], rules),
-        plots.cells(label, axis, [(label, "01")], {"1": (label, RED)}),
+        plots.cells(label, axis, [(label, "01")], {"1": (label, plots.RED)}),
     ):
         attributes = [value for mark in ElementTree.fromstring(chart.svg) for value in mark.attrib.values()]
         assert not [value for value in attributes if re.search("nan|inf", value)]

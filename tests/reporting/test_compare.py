@@ -11,8 +11,8 @@ from acceptance.checks.answers.figures import is_more_accurate
 from acceptance.checks.cost.figures import is_cheaper
 from acceptance.checks.latency.figures import is_quicker
 from acceptance.cli import main
+from acceptance.reporting.comparison.files import write_comparison
 from acceptance.reporting.comparison.sections import standings
-from acceptance.reporting.files import write_comparison
 from tests.reporting.samples import UNANSWERABLE, edited
 
 

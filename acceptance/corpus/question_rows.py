@@ -7,10 +7,12 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
+from itertools import islice
 from pathlib import Path
 
-from acceptance.corpus.decoding import decode
-from acceptance.corpus.files import OLE_SIGNATURE, Unreadable, read_bytes
+from acceptance.corpus.readers.decoding import decode
+from acceptance.corpus.readers.files import TypedCell, Unreadable, read_bytes
+from acceptance.corpus.readers.office import OLE_SIGNATURE
 
 MAX_ROWS = 100_000
 _HEADINGS = {  # the first that is present wins
@@ -42,10 +44,6 @@ class Row:
         return f"sheet {self.sheet!r}, row {self.number}" if self.sheet else f"row {self.number}"
 
 
-class Typed(str):
-    """The text of a cell that its file holds as a number or a date."""
-
-
 def read_rows(path: Path) -> list[Row]:
     data, suffix = read_bytes(path), path.suffix.lower()
     if suffix in (".xls", ".ods", ".numbers", ".docx", ".pdf"):
@@ -56,11 +54,11 @@ def read_rows(path: Path) -> list[Row]:
         text = _FENCE.sub("", decode(data).text)
         is_json = suffix in (".jsonl", ".ndjson", ".json") or text.lstrip().startswith("{")
         rows = _from_json(text) if is_json else _from_csv(text)
-    kept = []
-    for row in rows:
-        kept.append(row)
-        if len(kept) > MAX_ROWS:
-            raise Unreadable(f"is over the limit of {MAX_ROWS:,} questions. Split it.")
+    kept = list(islice(rows, MAX_ROWS + 1))
+    if len(kept) > MAX_ROWS:
+        raise Unreadable(f"is over the limit of {MAX_ROWS:,} questions. Split it.")
+    if not kept:
+        raise Unreadable("has no questions. Add some, or leave `questions` out.")
     return kept
 
 
@@ -94,7 +92,7 @@ def _below_header(grid: Iterable[tuple[int, Cells]], sheet: str = "") -> Iterato
 
 def _row(number: int, named: dict[str, str], sheet: str = "", problem: str | None = None) -> Row:
     cells = {column: named.get(column, "").strip().strip("\u200b\ufeff") for column in _HEADINGS}
-    return Row(number, cells, sheet, problem, typed=isinstance(named.get("expected"), Typed))
+    return Row(number, cells, sheet, problem, typed=isinstance(named.get("expected"), TypedCell))
 
 
 def _from_workbook(data: bytes) -> Iterator[Row]:
@@ -139,7 +137,7 @@ def _records(text: str, delimiter: str, first: int) -> Iterator[tuple[int, Cells
 
 def _from_json(text: str) -> Iterator[Row]:
     """One object after another. Brackets and commas between them are let through, so an array is read too."""
-    decoder = json.JSONDecoder(parse_int=Typed, parse_float=Typed, strict=False)
+    decoder = json.JSONDecoder(parse_int=TypedCell, parse_float=TypedCell, strict=False)
     between = re.compile(r"(?:[\s,\[\]\ufeff\x1e]|(?://|#).*)*")
     line, counted, position = 1, 0, 0
     while (gap := between.match(text, position)) and gap.end() < len(text):
