@@ -3,6 +3,7 @@
 import codecs
 import tomllib
 from collections.abc import Iterator, Sequence
+from functools import cache
 from pathlib import Path
 from types import GenericAlias
 from typing import Any, get_args
@@ -21,6 +22,11 @@ from acceptance.words import printable
 
 def file_model() -> type[BaseModel]:
     """A contract as it is written."""
+    return _file_model_for(contract_model())
+
+
+@cache
+def _file_model_for(_: type[Contract]) -> type[BaseModel]:
     terms = create_model("Terms", __base__=Terms, **tables())
     about_host = "A host under test. It may override any term of the contract."
     provider = create_model("ProviderTable", __base__=(terms, Provider), __doc__=about_host)

@@ -16,6 +16,7 @@ import pytest
 
 from acceptance.endpoint.access import Access
 from acceptance.endpoint.request import Request
+from acceptance.endpoint.routes.chat.route import CHAT
 from acceptance.load.proxied import ProxiedTransport
 from acceptance.load.transport import TimingTransport
 
@@ -67,7 +68,7 @@ def serving(*script, tls=None, reads_body=True):
     with socket.create_server(("127.0.0.1", 0)) as listener:
         threading.Thread(target=accept, daemon=True).start()
         url = f"{'https' if tls else 'http'}://127.0.0.1:{listener.getsockname()[1]}/v1"
-        yield Access(url, {}, {}, (), None, None), peers
+        yield Access(url, CHAT, {}, {}, (), None, None), peers
         listener.shutdown(socket.SHUT_RDWR)
 
 
@@ -144,7 +145,7 @@ def test_a_refusal_is_read_while_the_upload_is_stuck():
 def test_a_closed_port_is_a_failure_to_connect():
     with socket.socket() as bound:
         bound.bind(("127.0.0.1", 0))
-        access = Access(f"http://127.0.0.1:{bound.getsockname()[1]}/v1", {}, {}, (), None, None)
+        access = Access(f"http://127.0.0.1:{bound.getsockname()[1]}/v1", CHAT, {}, {}, (), None, None)
         assert ask(access)[0].failure == "connect"
 
 
