@@ -15,7 +15,7 @@ _COMMANDS = {
     "compare": ("reporting.compare", "set runs side by side"),
     "verify": ("runner.verify", "recompute a run's verdict and check its digest, offline"),
     "history": ("nightly.history", "show each clause over time"),
-    "simulate": ("simulator.command", "serve the built-in endpoint on loopback"),
+    "simulate": ("commands.simulate", "serve the built-in endpoint on loopback"),
 }
 
 

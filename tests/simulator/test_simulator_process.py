@@ -11,11 +11,12 @@ from urllib.parse import urlsplit
 import httpx2
 import pytest
 
-from acceptance.simulator import BREAKAGES, DIALECTS, FAULTS, QUIRKS, Settings, Simulator, command, spawn
+from acceptance.commands import simulate as command
+from acceptance.simulator import BREAKAGES, DIALECTS, FAULTS, QUIRKS, Settings, Simulator, spawn
 
 PARENT = """
 import sys
-import acceptance.simulator.command
+import acceptance.commands.simulate
 from acceptance.simulator import Settings, spawn
 with spawn(Settings()) as url:
     print(url, "aiohttp" in sys.modules or "tiktoken" in sys.modules, flush=True)

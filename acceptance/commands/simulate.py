@@ -9,9 +9,8 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from acceptance.simulator.dialects import DIALECTS
-from acceptance.simulator.settings import Settings
-from acceptance.simulator.switches import BREAKAGES, FAULTS, QUIRKS
+from acceptance import simulator
+from acceptance.simulator import BREAKAGES, DIALECTS, FAULTS, QUIRKS, Settings
 
 _USAGE_ERROR = 4
 
@@ -53,12 +52,10 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _serve(settings: Settings, port: int) -> int:
-    from acceptance.simulator.server import Simulator
-
     try:
-        with Simulator(settings, port) as simulator, suppress(KeyboardInterrupt):
+        with simulator.Simulator(settings, port) as host, suppress(KeyboardInterrupt):
             faults = ", ".join(settings.faults) or "none"
-            print(f"Serving {settings.model} at {simulator.base_url} (faults: {faults}). Ctrl-C stops it.", flush=True)
+            print(f"Serving {settings.model} at {host.base_url} (faults: {faults}). Ctrl-C stops it.", flush=True)
             threading.Event().wait()
     except OSError as error:
         return _refuse(f"Cannot listen on port {port}: {os.strerror(error.errno or 0)}. Choose another with --port.")
@@ -66,10 +63,8 @@ def _serve(settings: Settings, port: int) -> int:
 
 
 def _write_tokenizer(path: Path) -> int:
-    from acceptance.simulator.tokenizer import write_tokenizer
-
     try:
-        print(write_tokenizer(path))
+        print(simulator.write_tokenizer(path))
     except OSError as error:
         return _refuse(f"Cannot write {path}: {error.strerror}. Name a file in a folder that you can write to.")
     return 0
