@@ -1,32 +1,33 @@
-"""A simulated OpenAI-compatible host. Exports are lazy, so reading settings costs neither aiohttp nor tiktoken."""
+"""A simulated LLM host. Importing it costs neither aiohttp nor tiktoken, since every contract reads its settings."""
 
-from importlib import import_module
 from typing import TYPE_CHECKING
 
+from acceptance.simulator.catalogue import BREAKAGES, FAULTS, QUIRKS
+from acceptance.simulator.fronts.chat.dialects import DIALECTS
+from acceptance.simulator.model import template as template
+from acceptance.simulator.model.tokenizer import count_tokens, write_tokenizer
+from acceptance.simulator.process import spawn
+from acceptance.simulator.settings import Settings
+
+__all__ = [
+    "BREAKAGES",
+    "DIALECTS",
+    "FAULTS",
+    "QUIRKS",
+    "Settings",
+    "Simulator",
+    "count_tokens",
+    "spawn",
+    "write_tokenizer",
+]
+
 if TYPE_CHECKING:
-    from acceptance.simulator.dialects import DIALECTS as DIALECTS
-    from acceptance.simulator.process import spawn as spawn
-    from acceptance.simulator.server import Simulator as Simulator
-    from acceptance.simulator.settings import Settings as Settings
-    from acceptance.simulator.switches import BREAKAGES as BREAKAGES
-    from acceptance.simulator.switches import FAULTS as FAULTS
-    from acceptance.simulator.switches import QUIRKS as QUIRKS
-    from acceptance.simulator.tokenizer import count_tokens as count_tokens
-    from acceptance.simulator.tokenizer import write_tokenizer as write_tokenizer
+    from acceptance.simulator.server import Simulator
 else:
-    _HOMES = {
-        "BREAKAGES": "switches",
-        "DIALECTS": "dialects",
-        "FAULTS": "switches",
-        "QUIRKS": "switches",
-        "Settings": "settings",
-        "Simulator": "server",
-        "count_tokens": "tokenizer",
-        "spawn": "process",
-        "write_tokenizer": "tokenizer",
-    }
 
     def __getattr__(name):
-        if name not in _HOMES:
+        if name != "Simulator":
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+        from acceptance.simulator.server import Simulator
+
+        return Simulator

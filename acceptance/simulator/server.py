@@ -8,10 +8,10 @@ from typing import Self
 
 from aiohttp import web
 
-from acceptance.simulator.gateway import Gateway, Received
-from acceptance.simulator.meter import Meter
+from acceptance.simulator.gateway.handler import Gateway, Received
+from acceptance.simulator.gateway.meter import Meter
+from acceptance.simulator.model.tokenizer import encoding
 from acceptance.simulator.settings import Settings
-from acceptance.simulator.tokenizer import encoding
 
 
 class Simulator:

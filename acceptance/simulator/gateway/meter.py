@@ -15,6 +15,12 @@ class Meter:
     draft_tokens: int = 0
     accepted_draft_tokens: int = 0
 
+    def count_prompt(self, tokens: int, hits: int, running: int) -> None:
+        self.requests += 1
+        self.input_tokens += tokens
+        self.cached_tokens += hits
+        self.peak_concurrency = max(self.peak_concurrency, running)
+
     def prometheus(self, model: str) -> str:
         counters = {
             "request_success": self.requests,

@@ -7,10 +7,12 @@ from array import array
 from collections.abc import Iterator, Sequence
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import tiktoken
+from acceptance.simulator.model.vocabulary import vocabulary
 
-from acceptance.simulator.vocabulary import vocabulary
+if TYPE_CHECKING:
+    import tiktoken
 
 # Kimi's rule for splitting text, which is the one assumed for any tiktoken.model file.
 _LEAD = r"[^\r\n\p{L}\p{N}]?"
@@ -29,7 +31,9 @@ _LONGEST_SLICE = 25_000  # tiktoken overflows its stack on a far longer run of o
 
 
 @cache
-def encoding() -> tiktoken.Encoding:
+def encoding() -> "tiktoken.Encoding":
+    import tiktoken  # here, so that settings can be read without it
+
     return tiktoken.Encoding("simulator", pat_str=_SPLIT, mergeable_ranks=vocabulary(), special_tokens={})
 
 

@@ -2,23 +2,24 @@
 
 import time
 from collections import OrderedDict
-from dataclasses import dataclass
+from zlib import crc32
 
-from acceptance.simulator.settings import Settings
-from acceptance.simulator.template import PREAMBLE_TOKENS, Prompt, size
+from msgspec import Struct
+
+from acceptance.simulator.job import Job
+from acceptance.simulator.model.template import Prompt
+from acceptance.simulator.stages import CACHE, CacheMatch
 
 _CAPACITY = 500_000  # blocks; the least recently used go first
 
 
-@dataclass
-class _Block:
+class _Block(Struct, gc=False):
     used: float
     fork: bool = False  # two prompts have parted here
     tail: bytes | None = None  # the rest of the last prompt that had no further block
 
 
-@dataclass(frozen=True)
-class Lookup:
+class Lookup(Struct, frozen=True):
     hits: int
     writes: int
     keys: list[int]
@@ -29,33 +30,30 @@ class Lookup:
 class PrefixCache:
     def __init__(self) -> None:
         self._blocks: OrderedDict[int, _Block] = OrderedDict()
+        self._turn = 0
 
-    def look_up(self, prompt: Prompt, replica: int, settings: Settings) -> Lookup:
-        if settings.has("no_cache"):
+    def look_up(self, job: Job, prompt: Prompt) -> Lookup:
+        replica, block = self._replica(job), job.policy.cache_block
+        if block is None:
             return Lookup(0, 0, [], 0, b"")
-        block = 1472 if settings.has("large_cache_blocks") else settings.cache_block
         data = b"".join(part.tokens for part in prompt)
         step = block * prompt[0].tokens.itemsize
         keys, key = [], replica
-        for index in range((size(prompt) - 1) // block):  # the last token is always computed afresh
+        for index in range((job.kept_tokens - 1) // block):  # the last token is always computed afresh
             key = hash((key, data[index * step : (index + 1) * step]))
             keys.append(key)
 
-        shared, oldest = [], time.monotonic() - settings.cache_ttl_s
+        shared, oldest = [], time.monotonic() - job.settings.cache_ttl_s
         for key in keys:
             if (found := self._blocks.get(key)) is None or found.used < oldest:
                 break
             shared.append(found)
 
-        usable, tail = len(shared), data[len(keys) * step :]
-        if settings.has("exact_repeat_only"):
-            usable = usable if shared and usable == len(keys) and shared[-1].tail == tail else 0
-        elif settings.has("checkpointed_cache"):
-            while usable and not _is_checkpoint(shared[usable - 1], data, usable * step):
-                usable -= 1
-        hits = usable * block
-        if settings.has("template_hits"):
-            hits = max(hits, PREAMBLE_TOKENS)
+        resumable, tail = len(shared), data[len(keys) * step :]
+        while resumable and not _is_checkpoint(shared[resumable - 1], data, resumable * step):
+            resumable -= 1
+        is_repeat = 0 < len(shared) == len(keys) and shared[-1].tail == tail
+        hits = job.apply(CACHE, CacheMatch(len(shared) * block, is_repeat, resumable * block)).hits
         return Lookup(hits, max(len(keys) * block - hits, 0), keys, len(shared), tail)
 
     def store(self, lookup: Lookup) -> None:
@@ -69,6 +67,13 @@ class PrefixCache:
             self._blocks.move_to_end(key)
         while len(self._blocks) > _CAPACITY:
             self._blocks.popitem(last=False)
+
+    def _replica(self, job: Job) -> int:
+        if job.policy.replicas is None:
+            return 0
+        self._turn += 1
+        hint = job.request.affinity or job.headers.get("x-session-affinity") or job.headers.get("x-session-id")
+        return (crc32(hint.encode(errors="replace")) if hint else self._turn) % job.policy.replicas
 
 
 def _is_checkpoint(block: _Block, data: bytes, offset: int) -> bool:

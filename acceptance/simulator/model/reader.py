@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
-from acceptance.simulator.template import Prompt
+from acceptance.simulator.model.template import Prompt
 
 _COMMAND = (
     r"(?i:(?:(?:please|now|then|also|first|next|finally),? )*"

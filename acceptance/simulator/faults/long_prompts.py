@@ -1,0 +1,69 @@
+"""What a long prompt does to the model's recall, and to the requests around it."""
+
+from acceptance.simulator.completion import Reply
+from acceptance.simulator.faults import Fault, Quirk
+from acceptance.simulator.interruptions import Hang
+from acceptance.simulator.job import Condition, Effect, Job
+from acceptance.simulator.model.template import Prompt
+from acceptance.simulator.stages import FORGETTING, POLICY, PROMPT, RECALL
+
+
+def _is_long(job: Job) -> bool:
+    return job.kept_tokens > (job.settings.long_prompt_tokens or job.settings.window // 4)
+
+
+def _near_limit(job: Job) -> bool:
+    return job.sent_tokens >= 0.9 * job.policy.window
+
+
+def _marks_host(mark: str, when: Condition) -> Effect:
+    def change(job: Job, prompt: Prompt) -> Prompt:
+        job.marks.add(mark)
+        return prompt
+
+    return PROMPT.changes(change, when)
+
+
+def _garbage(job: Job) -> Reply | None:
+    tokens = min(job.request.output_limit or 200, 200)
+    return Reply(answer=["!"] * tokens, finish="limit") if "corrupt" in job.marks else None
+
+
+def _with_another_answer(job: Job, lines: list[str]) -> list[str]:
+    others = (other.found for other in job.running if _is_long(other))
+    return lines + next((found for found in others if found and found != job.found), [])
+
+
+SWITCHES = [
+    Fault(
+        "garbage_after_long_prompt",
+        "After a prompt of 90% of the window or more, replies are one token repeated",
+        _marks_host("corrupt", _near_limit),
+        POLICY.sets(reply=_garbage),
+    ),
+    Fault(
+        "garbage_after_overflow",
+        "After a prompt past the window, replies are one token repeated",
+        _marks_host("corrupt", lambda job: job.overflows),
+        POLICY.sets(reply=_garbage),
+    ),
+    Fault(
+        "hang_near_limit",
+        "A prompt that fills 90% of the window hangs, and so does every later chat request",
+        _marks_host("hung", lambda job: _near_limit(job) and not job.overflows),
+        PROMPT.raises(lambda _: Hang(), when=lambda job: "hung" in job.marks),
+    ),
+    Quirk(
+        "forgetful", "Misses one line in five, with nothing cut", FORGETTING.changes(lambda _, chance: max(chance, 0.2))
+    ),
+    Fault(
+        "recall_collapse",
+        "Past `long_prompt_tokens`, misses `collapse_forget` of the lines at every depth",
+        FORGETTING.changes(lambda job, chance: max(chance, job.settings.collapse_forget), when=_is_long),
+    ),
+    Fault(
+        "session_bleed",
+        "Past `long_prompt_tokens`, a reply includes the answer to another running request",
+        RECALL.changes(_with_another_answer, when=_is_long),
+    ),
+]

@@ -1,0 +1,31 @@
+"""Streams, usage and controls, as far as every route has them."""
+
+from msgspec.structs import replace
+
+from acceptance.simulator.faults import Fault, Quirk, refuses, streamed
+from acceptance.simulator.stages import COMPLETION, DIALECT, POLICY, USAGE
+
+SWITCHES = [
+    Quirk("fixed_temperature", "Any temperature but 1 gets a 400", refuses("temperature")),
+    Quirk("unknown_fields_refused", "A field outside OpenAI's API gets a 422", refuses("unknown_fields")),
+    Quirk(
+        "keep_alives",
+        "Comments in streams, and blank lines before an unstreamed body",
+        DIALECT.sets(keep_alive=": keep-alive", blank_lines=True),
+    ),
+    Fault("one_burst", "The whole stream arrives at once, at the end", POLICY.sets(buffers_stream=True)),
+    Fault("no_finish_reason", "The stream ends with no finish reason", COMPLETION.sets(finish=None, when=streamed)),
+    Fault("wrong_model", "Replies name `other_model`", COMPLETION.sets(model=lambda job: job.settings.other_model)),
+    Fault("usage_missing", "No usage in either mode", USAGE.sets(shown=False)),
+    Fault("stream_usage_missing", "No usage in streams", USAGE.sets(shown=False, when=streamed)),
+    Fault(
+        "stream_usage_higher",
+        "Streams report a quarter more prompt tokens",
+        USAGE.changes(lambda _, usage: replace(usage, input=usage.input + usage.input // 4), when=streamed),
+    ),
+    Fault(
+        "reasoning_counted_twice",
+        "Streams count reasoning twice in completion_tokens",
+        USAGE.changes(lambda _, usage: replace(usage, output=usage.output + usage.reasoning), when=streamed),
+    ),
+]

@@ -1,0 +1,88 @@
+"""Whether, and how soon, a request is served at all."""
+
+import math
+
+from acceptance.simulator.faults import Fault, Quirk
+from acceptance.simulator.interruptions import Page, Refusal
+from acceptance.simulator.job import Effect, Job
+from acceptance.simulator.model.template import Prompt
+from acceptance.simulator.stages import ADMISSION, ARRIVAL, POLICY, PROMPT
+
+
+def _rate_limit(job: Job) -> Refusal:
+    seconds = job.settings.retry_after_s
+    wait = {"Retry-After": str(math.ceil(seconds)), "retry-after-ms": str(round(seconds * 1000))}
+    return Refusal(429, "Rate limit reached for requests.", wait, type="requests", code="rate_limit_exceeded")
+
+
+def _server_error(job: Job) -> Refusal:
+    return Refusal(job.random.choice((500, 502, 503)), "The server had an error while processing your request.")
+
+
+def _byte_cap(job: Job) -> int:
+    return job.settings.max_body_bytes or 2 * job.settings.window
+
+
+def _over_byte_cap(job: Job) -> bool:
+    return job.body_bytes > _byte_cap(job)
+
+
+def _quota(status: int) -> Effect:
+    def check(job: Job, prompt: Prompt) -> Prompt:
+        model, quota = job.settings.model, job.settings.quota_tokens or job.settings.window // 2
+        if job.sent_tokens > quota:
+            sizes = f"Limit {quota}, Requested {job.sent_tokens}"
+            message = f"Request too large for {model} on tokens per min (TPM): {sizes}."
+            raise Refusal(status, message, type="tokens", code="rate_limit_exceeded")
+        return prompt
+
+    return PROMPT.changes(check)
+
+
+def _proxy_timeout(job: Job) -> float:
+    settings = job.settings
+    prefill = 0.6 * settings.window / settings.prefill_tokens_per_s
+    return settings.proxy_silence_s or settings.overhead_ms / 1000 + prefill
+
+
+SWITCHES = [
+    Fault("down", "Every request gets a 503", ARRIVAL.raises(lambda _: Refusal(503, "The service is unavailable."))),
+    Fault("any_key_accepted", "A wrong key is served", ARRIVAL.changes(lambda job, key: None)),
+    Quirk(
+        "throttled",
+        "Every `throttle_every`th chat request gets a 429 with Retry-After",
+        ADMISSION.raises(_rate_limit, when=lambda job: job.number % job.settings.throttle_every == 0),
+    ),
+    Fault(
+        "random_5xx",
+        "`error_rate` of requests get a 500, 502 or 503",
+        ADMISSION.raises(_server_error, when=lambda job: job.random.random() < job.settings.error_rate),
+    ),
+    Fault(
+        "byte_cap_400",
+        "A body over `max_body_bytes` gets a 400",
+        ADMISSION.raises(
+            lambda job: Refusal(400, f"Request body too large: the limit is {_byte_cap(job)} bytes."), _over_byte_cap
+        ),
+    ),
+    Fault(
+        "byte_cap_413",
+        "A body over `max_body_bytes` gets a 413 in HTML",
+        ADMISSION.raises(lambda _: Page(413, "413 Request Entity Too Large"), _over_byte_cap),
+    ),
+    Fault("quota_413", "A prompt over `quota_tokens` gets a 413 about the per-minute quota", _quota(413)),
+    Fault("quota_429", "A prompt over `quota_tokens` gets a 429 about the per-minute quota", _quota(429)),
+    Fault(
+        "proxy_timeout",
+        "The connection is cut after `proxy_silence_s` of prefill",
+        POLICY.sets(timeout_s=_proxy_timeout),
+    ),
+    Fault(
+        "slow_tail",
+        "`slow_rate` of requests wait `slow_ms` longer for their first token",
+        POLICY.sets(
+            extra_wait_s=lambda job: job.settings.slow_ms / 1000,
+            when=lambda job: job.random.random() < job.settings.slow_rate,
+        ),
+    ),
+]

@@ -1,0 +1,145 @@
+"""The body of a chat request, and the reasons to refuse one before reading its prompt."""
+
+from typing import Annotated, Any, Literal
+
+import msgspec
+from msgspec import Meta, Struct
+
+from acceptance.simulator.fronts.chat.dialects import ChatDialect, dialect_of
+from acceptance.simulator.interruptions import Refusal
+from acceptance.simulator.job import Job
+from acceptance.simulator.request import Function, Request, Role, Turn
+
+_EFFORTS = {"low": "low", "high": "high", "max": "max"}
+_OTHER_EFFORTS = {"none": "low", "minimal": "low", "medium": "high", "xhigh": "max"}
+_OPENAI_FIELDS = """
+model messages stream stream_options max_tokens max_completion_tokens temperature top_p n stop seed user tools
+tool_choice parallel_tool_calls response_format reasoning_effort frequency_penalty presence_penalty logit_bias logprobs
+top_logprobs
+"""
+
+
+class Tool(Struct):
+    """A tool on offer, a call of one, or the choice of one."""
+
+    function: Function
+    id: str = ""
+
+
+class TextPart(Struct):
+    text: str
+
+
+class Message(Struct):
+    role: Role
+    content: str | list[TextPart] | None = None
+    reasoning_content: str | None = None
+    reasoning: str | None = None
+    tool_calls: list[Tool] | None = None
+    tool_call_id: str | None = None
+
+
+class StreamOptions(Struct):
+    include_usage: bool | None = None
+
+
+class JsonSchema(Struct):
+    schema: dict[str, Any] = {}
+
+
+class ResponseFormat(Struct):
+    type: Literal["text", "json_object", "json_schema"]
+    json_schema: JsonSchema | None = None
+
+
+class Chat(Struct):
+    model: str
+    messages: Annotated[list[Message], Meta(min_length=1)]
+    stream: bool | None = None
+    stream_options: StreamOptions | None = None
+    max_tokens: Annotated[int, Meta(gt=0)] | None = None
+    max_completion_tokens: Annotated[int, Meta(gt=0)] | None = None
+    temperature: float | None = None
+    reasoning_effort: str | None = None
+    tools: list[Tool] | None = None
+    tool_choice: Literal["none", "auto", "required"] | Tool | None = None
+    parallel_tool_calls: bool | None = None
+    response_format: ResponseFormat | None = None
+    ignore_eos: bool | None = None
+    prompt_cache_key: str | None = None
+    context_length_exceeded_behavior: str | None = None
+
+
+def parse(job: Job, body: object) -> Request:
+    dialect = dialect_of(job)
+    try:
+        chat = msgspec.convert(body, Chat)
+    except msgspec.ValidationError as error:
+        raise Refusal(400, f"Invalid request: {error}") from None
+    if chat.model != job.settings.model:
+        raise Refusal(404, f"The model `{chat.model}` does not exist.", code="model_not_found", param="model")
+    if "unknown_fields" in dialect.refuses and isinstance(body, dict):
+        for name in sorted(body.keys() - _OPENAI_FIELDS.split()):
+            raise Refusal(422, f"Extra inputs are not permitted: {name}", param=name)
+    output_limit = _output_limit(chat, dialect, job.settings.max_output_tokens)
+    _check_options(chat, dialect)
+    _check_history(chat, dialect)
+    choice, form = chat.tool_choice, chat.response_format
+    return Request(
+        turns=[_turn(message, dialect) for message in chat.messages],
+        stream=bool(chat.stream),
+        wants_usage=bool(chat.stream_options and chat.stream_options.include_usage),
+        output_limit=output_limit,
+        effort=(_EFFORTS | _OTHER_EFFORTS)[chat.reasoning_effort or "max"],
+        tools=[tool.function for tool in chat.tools or ()],
+        tool_use=choice.function if isinstance(choice, Tool) else choice or "auto",
+        parallel_calls=chat.parallel_tool_calls is not False,
+        wants_json=form is not None and form.type != "text",
+        schema=form.json_schema.schema if form and form.json_schema else None,
+        endless=bool(chat.ignore_eos),
+        affinity=chat.prompt_cache_key,
+        forbids_truncation=chat.context_length_exceeded_behavior == "error",
+    )
+
+
+def _turn(message: Message, dialect: ChatDialect) -> Turn:
+    content = message.content or ""
+    text = content if isinstance(content, str) else "\n".join(part.text for part in content)
+    reasoning = (dialect.reads_reasoning_content and message.reasoning_content) or message.reasoning or ""
+    return Turn(message.role, text, reasoning, [call.function for call in message.tool_calls or ()])
+
+
+def _output_limit(chat: Chat, dialect: ChatDialect, most: int) -> int | None:
+    if dialect.refuses_max_tokens == "always" and chat.max_tokens:
+        message = "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens'."
+        raise Refusal(400, message, code="unsupported_parameter", param="max_tokens")
+    if dialect.refuses_max_tokens == "with_the_other" and chat.max_tokens and chat.max_completion_tokens:
+        raise Refusal(400, "max_tokens and max_completion_tokens cannot both be set.", param="max_tokens")
+    limits: dict[str, int] = {name: limit for name in dialect.limit_fields if (limit := getattr(chat, name))}
+    for name, limit in limits.items():
+        if limit > most and not dialect.lowers_limit:
+            raise Refusal(400, f"{name} is too large: this model supports at most {most} output tokens.", param=name)
+    return next((min(limit, most) for limit in limits.values()), None)
+
+
+def _check_options(chat: Chat, dialect: ChatDialect) -> None:
+    if "temperature" in dialect.refuses and chat.temperature not in (None, 1):
+        raise Refusal(400, "invalid temperature: only 1 is allowed for this model", param="temperature")
+    efforts = _EFFORTS if "other_efforts" in dialect.refuses else _EFFORTS | _OTHER_EFFORTS
+    if chat.reasoning_effort is not None and chat.reasoning_effort not in efforts:
+        raise Refusal(400, f"reasoning_effort must be one of: {', '.join(efforts)}", param="reasoning_effort")
+    if isinstance(chat.tool_choice, Tool):
+        if "named_tool" in dialect.refuses:
+            raise Refusal(400, "A named tool_choice is incompatible with thinking enabled", param="tool_choice")
+        if all(tool.function.name != chat.tool_choice.function.name for tool in chat.tools or ()):
+            raise Refusal(400, "tool_choice names a tool that is not in tools.", param="tool_choice")
+
+
+def _check_history(chat: Chat, dialect: ChatDialect) -> None:
+    called: set[str] = set()
+    for message in chat.messages:
+        called.update(call.id for call in message.tool_calls or ())
+        if message.role == "tool" and message.tool_call_id not in called:
+            raise Refusal(400, "A tool message answers no earlier tool call.", param="messages")
+        if "reasoning" in dialect.refuses and (message.reasoning_content or message.reasoning):
+            raise Refusal(400, "The reasoning_content field is not allowed in input messages.", param="messages")

@@ -1,0 +1,167 @@
+"""A completion or an error as the bytes of one body or of a stream, in the host's dialect."""
+
+import time
+from typing import Any
+
+from msgspec.json import encode
+
+from acceptance.simulator.completion import Call, Completion, Delta
+from acceptance.simulator.dialect import put
+from acceptance.simulator.fronts.chat.dialects import dialect_of
+from acceptance.simulator.interruptions import Frame, Refusal
+from acceptance.simulator.job import Job, Stage
+from acceptance.simulator.stages import USAGE
+
+Json = dict[str, Any]
+
+CHUNK_JSON = Stage[Json]()
+USAGE_JSON = Stage[Json]()
+
+_FINISH_REASONS = {"end": "stop", "limit": "length", "calls": "tool_calls", None: None}
+_DONE = b"data: [DONE]\n\n"
+
+
+class ChatWriter:
+    def __init__(self, job: Job, completion: Completion) -> None:
+        self._job = job
+        self._completion = completion
+        self._dialect = dialect_of(job)
+        self._finish = _FINISH_REASONS[completion.finish]
+        self._envelope = _envelope(job, f"chatcmpl-{completion.id}", int(time.time()), completion.model)
+        if completion.fingerprint:
+            self._envelope["system_fingerprint"] = completion.fingerprint
+
+    def body(self) -> bytes:
+        reply, dialect = self._completion.reply, self._dialect
+        message: Json = {"role": "assistant", "content": "".join(reply.answer) or (None if reply.calls else "")}
+        if reasoning := "".join(reply.reasoning):
+            message |= self._reasoning(reasoning)
+        if reply.calls:
+            message["tool_calls"] = [_call(call, "".join(call.arguments)) for call in reply.calls]
+        body = self._envelope | self._timings()
+        body["choices"] = [{"index": 0, "message": message, "logprobs": None, "finish_reason": self._finish}]
+        if usage := self._usage(reply.tokens):
+            body["usage"] = usage
+        if "x_groq" in dialect.stream_usage:
+            body["x_groq"] = {"id": self._job.id}
+        return (b"\n\n" if dialect.blank_lines else b"") + encode(body)
+
+    def opening(self) -> bytes:
+        dialect = self._dialect
+        data = f"{dialect.keep_alive}\n\n".encode() if dialect.keep_alive else b""
+        if dialect.opening == "no_choices":
+            blank = {"id": "", "object": "", "created": 0, "model": "", "choices": []}
+            data += _event(blank | {"prompt_filter_results": [{"prompt_index": 0, "content_filter_results": {}}]})
+        if dialect.opening != "none":
+            data += _event(self._chunk({"role": "assistant", "content": ""}))
+        return data
+
+    def chunk(self, delta: Delta) -> bytes:
+        dialect, text = self._dialect, delta.text
+        if delta.call:
+            part = _call(delta.call, text) if delta.first else {"function": {"arguments": text}}
+            fields: Json = {"tool_calls": [{"index": delta.index} | part]}
+        else:
+            fields = {"content": text} if delta.channel == "answer" else self._reasoning(text)
+        if dialect.opening == "none":
+            fields["role"] = "assistant"
+        chunk = self._chunk(fields)
+        if "running" in dialect.stream_usage:
+            chunk["usage"] = self._usage(delta.made)
+        data = _event(chunk) if text else b""
+        if dialect.closes_reasoning and delta.last and delta.channel == "reasoning":
+            data += _event(self._chunk(self._reasoning("")))
+        return data
+
+    def closing(self) -> bytes:
+        places, last = self._dialect.stream_usage, self._chunk({}, self._finish)
+        chunks = [last]
+        if usage := self._usage(self._completion.reply.tokens):
+            if "choice" in places:
+                last["choices"][0]["usage"] = usage
+            if "finish" in places or "running" in places:
+                last["usage"] = usage
+            if "x_groq" in places:
+                last["x_groq"] = {"id": self._job.id, "usage": usage}
+            if "asked" in places and self._job.request.wants_usage:
+                chunks.append(self._chunk({}) | {"choices": [], "usage": usage})
+        if self._dialect.opening == "no_choices":  # such hosts also send a choice with no delta
+            filtered = {"index": 0, "finish_reason": None, "content_filter_results": {}}
+            chunks.insert(0, self._chunk({}) | {"choices": [filtered]})
+        chunks[-1] |= self._timings()
+        return b"".join(map(_event, chunks)) + (_DONE if self._dialect.done else b"")
+
+    def _reasoning(self, text: str) -> Json:
+        fields: Json = {self._dialect.reasoning_field: text}
+        if self._dialect.reasoning_details:
+            fields["reasoning_details"] = [{"type": "reasoning.text", "text": text, "index": 0}]
+        return fields
+
+    def _chunk(self, delta: Json, finish: str | None = None) -> Json:
+        choice = {"index": 0, "delta": delta, "finish_reason": finish}
+        return self._job.apply(CHUNK_JSON, {**self._envelope, "choices": [choice]})
+
+    def _timings(self) -> Json:
+        if not self._dialect.timings:
+            return {}
+        prompt, output = self._completion.input_tokens, self._completion.reply.tokens
+        usage = self._job.apply(USAGE, self._completion.usage(output))
+        if not (usage.shows_cache and usage.hits):
+            return {}
+        return {"timings": {"cache_n": usage.hits, "prompt_n": prompt - usage.hits, "predicted_n": output}}
+
+    def _usage(self, made: int) -> Json | None:
+        usage, dialect = self._job.apply(USAGE, self._completion.usage(made)), self._dialect
+        if not usage.shown:
+            return None
+        prompt, output, hits = usage.input, usage.output, usage.hits
+        fields: Json = {"prompt_tokens": prompt, "completion_tokens": output, "total_tokens": prompt + output}
+        for path in dialect.reasoning_count_fields:
+            put(fields, path, usage.reasoning)
+        if usage.shows_cache:
+            for path in dialect.hit_fields if hits != 0 or dialect.hits_on_miss else ():
+                put(fields, path, hits)
+            if dialect.miss_field:
+                fields[dialect.miss_field] = None if hits is None else prompt - hits
+            if dialect.write_field and usage.writes is not None:
+                put(fields, dialect.write_field, max(min(usage.writes, prompt - (hits or 0)), 0))
+        return self._job.apply(USAGE_JSON, fields)
+
+
+def error(job: Job, refusal: Refusal) -> bytes:
+    status, message = refusal.status, refusal.message
+    if status == 200:
+        return _event({"error": {"message": message}}) + _DONE
+    kind = "server_error" if status >= 500 else "invalid_request_error"
+    fields = {"message": message, "type": kind, "param": None, "code": None, **refusal.details}
+    shapes = {
+        "openai": {"error": fields},
+        "no_code": {"error": {"message": message, "type": fields["type"]}},
+        "status_code": {"error": {**fields, "code": status}},
+        "flat": {"object": "error", **fields, "code": status},
+        "message": {"message": message},
+    }
+    return encode(shapes[dialect_of(job).errors])
+
+
+def frame(job: Job) -> Frame:
+    def event(fields: Json, finish: str | None = None) -> bytes:
+        choice = {"index": 0, "delta" if job.request.stream else "message": fields, "finish_reason": finish}
+        return _event(_envelope(job, job.id, 0, job.settings.model) | {"choices": [choice]})
+
+    data = event({"role": "assistant", "content": "\0"}, "stop")
+    before, _, after = (data + _DONE if job.request.stream else data.removeprefix(b"data: ")).rpartition(rb"\u0000")
+    return Frame(before, after, lambda text: event({"content": text}))
+
+
+def _envelope(job: Job, name: str, created: int, model: str) -> Json:
+    kind = "chat.completion.chunk" if job.request.stream else "chat.completion"
+    return {"id": name, "object": kind, "created": created, "model": model}
+
+
+def _call(call: Call, arguments: str) -> Json:
+    return {"id": call.id, "type": "function", "function": {"name": call.name, "arguments": arguments}}
+
+
+def _event(body: object) -> bytes:
+    return b"data: " + encode(body) + b"\n\n"

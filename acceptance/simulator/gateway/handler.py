@@ -1,0 +1,94 @@
+"""Takes each HTTP request: finds its front, checks its key, and hands it to the engine."""
+
+import uuid
+from dataclasses import asdict, dataclass
+from random import Random
+from typing import Any
+
+import msgspec
+from aiohttp import web
+
+from acceptance.simulator.catalogue import FRONTS, QUIRKS, effects
+from acceptance.simulator.dialect import filled
+from acceptance.simulator.fronts import Front
+from acceptance.simulator.gateway.discovery import describe
+from acceptance.simulator.gateway.engine import Engine
+from acceptance.simulator.gateway.meter import Meter
+from acceptance.simulator.gateway.responder import Responder
+from acceptance.simulator.interruptions import Interruption, Refusal
+from acceptance.simulator.job import Job
+from acceptance.simulator.settings import Settings
+from acceptance.simulator.stages import ADMISSION, ARRIVAL, DIALECT, RAW_BODY, REQUEST
+
+
+@dataclass(frozen=True)
+class Received:
+    method: str
+    path: str  # with the query
+    headers: dict[str, str]  # names in lower case
+    body: Any  # the decoded JSON, or None
+
+
+class Gateway:
+    def __init__(self, meter: Meter, received: list[Received] | None) -> None:
+        self._meter = meter
+        self._received = received
+        self._engine = Engine(meter)
+        self._marks: set[str] = set()
+        self._running: list[Job] = []
+
+    async def respond(self, http: web.BaseRequest, settings: Settings) -> web.StreamResponse:
+        if http.headers.get("Expect", "").lower() == "100-continue":  # curl asks before it sends a large body
+            await http.writer.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        body = _decoded(await http.content.read())
+        if self._received is not None:
+            names = {name.lower(): value for name, value in http.headers.items()}
+            self._received.append(Received(http.method, http.path_qs, names, body))
+        front = next((front for front in FRONTS if front.path == http.path), FRONTS[0])
+        completes = (http.method, http.path) == ("POST", front.path)
+        healthy = self._meter.attempts < settings.healthy_requests
+        self._meter.attempts += completes
+
+        job = Job(
+            id=uuid.uuid4().hex,
+            number=self._meter.attempts,
+            headers=http.headers,
+            body_bytes=http.content.total_bytes,
+            settings=settings,
+            dialect=front.dialects[settings.dialect],
+            effects=effects(front, tuple(name for name in settings.faults if name in QUIRKS or not healthy)),
+            random=Random(f"{settings.seed}:{self._meter.attempts}"),
+            marks=self._marks,
+            running=self._running,
+        )
+        job.dialect = job.apply(DIALECT, job.dialect)
+        out = Responder(http, filled(job.dialect.headers, id=job.id, version=settings.engine_version))
+        try:
+            if http.path == "/meter":
+                return out.json(asdict(self._meter))
+            _check_key(job, front, http.path)
+            if not completes:
+                return describe(job, http, self._meter, out)
+            job.apply(ADMISSION, None)
+            job.request = front.parse(job, body)
+            job.request = job.apply(REQUEST, job.request)
+            job.apply(RAW_BODY, None)
+            return await self._engine.serve(job, front, out)
+        except Interruption as interruption:
+            return await out.carry_out(interruption, job, front)
+        except ConnectionError:  # the client left, so nothing is sent
+            return web.Response()
+
+
+def _check_key(job: Job, front: Front, path: str) -> None:
+    key = job.apply(ARRIVAL, job.settings.api_key)
+    offered = (job.headers.get("Authorization", "").removeprefix("Bearer "), job.headers.get(front.key_header))
+    if key and key not in offered and path.startswith("/v1/"):
+        raise Refusal(401, "Incorrect API key provided.", type="authentication_error", code="invalid_api_key")
+
+
+def _decoded(data: bytes) -> Any:
+    try:
+        return msgspec.json.decode(data)
+    except (ValueError, RecursionError):
+        return None

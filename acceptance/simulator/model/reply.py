@@ -1,0 +1,118 @@
+"""What the model says, token by token: reasoning, then an answer or tool calls."""
+
+import json
+import re
+from functools import cache
+from itertools import cycle, islice
+from random import Random
+
+from msgspec.structs import replace
+
+from acceptance.simulator.completion import Call, Reply
+from acceptance.simulator.interruptions import Refusal
+from acceptance.simulator.model.reader import Reading, stems
+from acceptance.simulator.model.schemas import fit, fit_each
+from acceptance.simulator.model.tokenizer import pieces
+from acceptance.simulator.request import Function, Request
+
+REASONING_TOKENS = {"low": 15, "high": 40, "max": 90}
+
+_NOT_FOUND = "The document does not say."
+_MUSING = "Let me see. I will go through all of it with care, then think again about how it all fits."
+_ESSAY = "The tide came in over the flats, and the boats that lay on the mud all day rose one by one to meet it."
+_ESSAY_TOKENS = 1_000  # where an open-ended answer ends if no limit binds it
+_COUNT = re.compile(r"\bcount (?:\w+ )?from (\d{1,9}) (?:up )?to (\d[\d,]{0,12})", re.IGNORECASE)
+_AT_LENGTH = re.compile(
+    r"\b(?:at (?:great )?length|in (?:\w+ )?detail|as long as (?:you|possible)|(?:do not|don't|never) stop"
+    r"|keep (?:writing|going)|without stopping|\d{3} words"
+    r"|(?:write|compose|draft|tell|give)\b[^.?!]{0,40}\b(?:essay|story|article|long|lengthy|detailed))\b",
+    re.IGNORECASE,
+)
+_SAY = re.compile(
+    r"\b(?:say|(?:reply|respond|answer) with)(?: only| just| exactly| the(?: \w+)? word)*:? \W?([\w-]+)\W*$",
+    re.IGNORECASE,
+)
+_sentence_pieces = cache(pieces)
+
+
+def draft(request: Request, reading: Reading, limit: int, usual_reasoning: int, call_id: str, random: Random) -> Reply:
+    """The whole reply, which may run past the limit. `call_id` is the form of a call's id."""
+    reasoning = _repeated(_MUSING, max(1, round(usual_reasoning * random.lognormvariate(0, 0.2))))
+    try:
+        if calls := _calls(request, reading.question, call_id, random):
+            return Reply(reasoning, [], calls, "calls", len(reasoning))
+        structured = request.wants_json and _structured(request, reading)
+    except (TypeError, AttributeError, ValueError, OverflowError, re.error) as error:
+        raise Refusal(400, f"Invalid JSON schema: {error}") from None
+    answer = pieces(structured) if structured else _answer(request, reading, limit)
+    return Reply(reasoning, answer, [], "end", len(reasoning))
+
+
+def cut(reply: Reply, limit: int) -> Reply:
+    if reply.tokens <= limit:
+        return reply
+    kept = []
+    for tokens in (reply.reasoning, reply.answer, *(call.arguments for call in reply.calls)):
+        kept.append(tokens[:limit])
+        limit -= len(kept[-1])
+    reasoning, answer, *arguments = kept
+    calls = [replace(call, arguments=tokens) for call, tokens in zip(reply.calls, arguments, strict=True) if tokens]
+    return Reply(reasoning, answer, calls, "limit", len(reasoning))
+
+
+def wrapped(before: str, tokens: list[str], after: str) -> list[str]:
+    """Adds text without adding to the count of tokens."""
+    tokens = list(tokens)
+    if tokens:
+        tokens[0] = before + tokens[0]
+        tokens[-1] += after
+    return tokens
+
+
+def _repeated(sentence: str, tokens: int) -> list[str]:
+    first, again = _sentence_pieces(sentence), _sentence_pieces(" " + sentence)
+    return (first + list(islice(cycle(again), tokens)))[:tokens]
+
+
+def _answer(request: Request, reading: Reading, limit: int) -> list[str]:
+    question = reading.question
+    endless = request.endless
+    if count := _COUNT.search(question):
+        first, last = int(count[1]), int(count[2].replace(",", ""))
+        answer = pieces(", ".join(map(str, range(first, min(last, first + limit) + 1))))
+    elif _AT_LENGTH.search(question):
+        answer, endless = pieces("".join(line + "\n" for line in reading.lines)), True
+    elif not reading.lines and (word := _SAY.search(question)):
+        answer = pieces(word[1])
+    else:
+        answer = pieces("\n".join(reading.lines) or _NOT_FOUND)
+    if endless:
+        answer += _repeated(_ESSAY, _ESSAY_TOKENS + (limit if request.output_limit else 0))
+    return answer
+
+
+def _structured(request: Request, reading: Reading) -> str:
+    answer = "\n".join(reading.lines)
+    if request.schema is None:
+        return json.dumps({"answer": answer or _NOT_FOUND})
+    return json.dumps(fit(request.schema, answer or reading.question))
+
+
+def _calls(request: Request, question: str, call_id: str, random: Random) -> list[Call]:
+    use = request.tool_use
+    if not request.tools or use == "none" or (use == "auto" and request.turns[-1].role != "user"):
+        return []
+    asked = stems(question.replace("_", " "))
+
+    def fitness(tool: Function) -> int:
+        if isinstance(use, Function):
+            return tool.name == use.name
+        return 2 * len(asked & stems(tool.name.replace("_", " "))) + len(asked & stems(tool.description or ""))
+
+    tool = max(request.tools, key=fitness)
+    every = fit_each(tool.parameters or {}, question)
+    calls = []
+    for index, arguments in enumerate(every if request.parallel_calls else every[:1]):
+        name = call_id.format(name=tool.name, index=index, hex=random.randbytes(12).hex())
+        calls.append(Call(name, tool.name, pieces(json.dumps(arguments))))
+    return calls
