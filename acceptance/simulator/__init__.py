@@ -4,7 +4,6 @@ from typing import TYPE_CHECKING
 
 from acceptance.simulator.catalogue import BREAKAGES, FAULTS, QUIRKS
 from acceptance.simulator.fronts.chat.dialects import DIALECTS
-from acceptance.simulator.model import template as template
 from acceptance.simulator.model.tokenizer import count_tokens, write_tokenizer
 from acceptance.simulator.process import spawn
 from acceptance.simulator.settings import Settings

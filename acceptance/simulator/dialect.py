@@ -13,14 +13,9 @@ OVERFLOW_OF_SUM = (
 )
 
 
-class Dialect(Struct, frozen=True):
+class Dialect(Struct, frozen=True, kw_only=True):
     """In strings, {version} is the engine's, {id} the request's, {window} the limit and {prompt} the prompt's size."""
 
-    owned_by: str
-    listing: Literal["data", "array", "none"] = "data"
-    window_fields: tuple[str, ...] = ()  # dotted paths in a model's entry
-    lists_training_length: bool = False
-    routes: Mapping[str, Mapping[str, Any]] = {}  # outside the OpenAI API
     fingerprint: str | None = None
     headers: Mapping[str, str] = field(default_factory=lambda: {"x-request-id": "{id}"})
 
@@ -48,10 +43,3 @@ def filled(template: Any, **values: object) -> Any:
     if isinstance(template, str):
         return values[template[1:-1]] if template[1:-1] in values else template.format(**values)
     return template
-
-
-def put(body: dict[str, Any], path: str, value: object) -> None:
-    *parents, name = path.split(".")
-    for parent in parents:
-        body = body.setdefault(parent, {})
-    body[name] = value

@@ -19,12 +19,11 @@ class Refusal(Interruption):
         self.details = details
 
 
+@dataclass
 class Reset(Interruption):
-    """The connection is reset."""
+    """Nothing more is sent, and the connection is reset this long after the request came."""
 
-
-class Hang(Interruption):
-    """Nothing is ever sent."""
+    after_s: float = 0
 
 
 @dataclass

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from acceptance.simulator.completion import Completion
 from acceptance.simulator.dialect import Dialect
-from acceptance.simulator.faults import Breakage
+from acceptance.simulator.faults.switch import Breakage
 from acceptance.simulator.interruptions import Frame, Page, RawBody, Refusal, Reset, Writes
-from acceptance.simulator.job import Effect, Job
-from acceptance.simulator.stages import COMPLETION, DIALECT, RAW_BODY, REQUEST
+from acceptance.simulator.job import Job
+from acceptance.simulator.stages import COMPLETION, DIALECT, RAW_BODY, REQUEST, Effect
 
 _HOSTILE = "\x1b[2J\x1b]0;title\x07\x00\r\n\u202e<script>alert(1)</script>[bold red]]]>&{{7*7}}"
 _HOSTILE_ID = "{id}<script>alert(1)</script>[bold red]\u009b2J\u202e"  # as much as a header can hold

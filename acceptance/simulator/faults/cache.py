@@ -2,13 +2,20 @@
 
 import codecs
 import re
+from zlib import crc32
 
 from msgspec.structs import replace
 
-from acceptance.simulator.faults import Fault, Quirk, streamed, unstreamed
+from acceptance.simulator.faults.switch import Fault, Quirk, streamed, unstreamed
 from acceptance.simulator.job import Job
 from acceptance.simulator.model.template import PREAMBLE_TOKENS, marker
-from acceptance.simulator.stages import CACHE, DIALECT, POLICY, PROMPT, RECALL, USAGE
+from acceptance.simulator.stages import CACHE, CACHE_BLOCK, DIALECT, PREFILL, PROMPT, RECALL, REPLICA, USAGE
+
+
+def _next_replica(job: Job, _: int) -> int:
+    turn = job.state["turn"] = job.state.get("turn", 0) + 1
+    hint = job.request.affinity or job.headers.get("x-session-affinity") or job.headers.get("x-session-id")
+    return (crc32(hint.encode(errors="replace")) if hint else turn) % job.settings.replicas
 
 
 def _garbled(job: Job, lines: list[str]) -> list[str]:
@@ -18,13 +25,17 @@ def _garbled(job: Job, lines: list[str]) -> list[str]:
 
 
 SWITCHES = [
-    Quirk("large_cache_blocks", "Hits come in blocks of 1,472 tokens", POLICY.sets(cache_block=1472)),
-    Fault("no_cache", "No hits and no speed-up", POLICY.sets(cache_block=None)),
-    Fault("hits_without_speedup", "Reports hits, but warm is as slow as cold", POLICY.sets(hits_save_time=False)),
+    Quirk("large_cache_blocks", "Hits come in blocks of 1,472 tokens", CACHE_BLOCK.becomes(1472)),
+    Fault("no_cache", "No hits and no speed-up", CACHE_BLOCK.becomes(None)),
+    Fault(
+        "hits_without_speedup",
+        "Reports hits, but warm is as slow as cold",
+        PREFILL.changes(lambda job, _: job.kept_tokens),
+    ),
     Fault(
         "replicas_take_turns",
         "`replicas` separate caches take turns, unless an affinity hint pins one",
-        POLICY.sets(replicas=lambda job: job.settings.replicas),
+        REPLICA.changes(_next_replica),
     ),
     Quirk(
         "effort_misses_cache",

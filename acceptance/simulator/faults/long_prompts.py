@@ -1,11 +1,13 @@
 """What a long prompt does to the model's recall, and to the requests around it."""
 
+import math
+
 from acceptance.simulator.completion import Reply
-from acceptance.simulator.faults import Fault, Quirk
-from acceptance.simulator.interruptions import Hang
-from acceptance.simulator.job import Condition, Effect, Job
+from acceptance.simulator.faults.switch import Fault, Quirk
+from acceptance.simulator.interruptions import Reset
+from acceptance.simulator.job import Job
 from acceptance.simulator.model.template import Prompt
-from acceptance.simulator.stages import FORGETTING, POLICY, PROMPT, RECALL
+from acceptance.simulator.stages import FIXED_REPLY, FORGETTING, PROMPT, RECALL, Condition, Effect
 
 
 def _is_long(job: Job) -> bool:
@@ -13,20 +15,21 @@ def _is_long(job: Job) -> bool:
 
 
 def _near_limit(job: Job) -> bool:
-    return job.sent_tokens >= 0.9 * job.policy.window
+    return job.sent_tokens >= 0.9 * job.window
 
 
-def _marks_host(mark: str, when: Condition) -> Effect:
+def _host_becomes(state: str, when: Condition) -> Effect:
     def change(job: Job, prompt: Prompt) -> Prompt:
-        job.marks.add(mark)
+        job.state.setdefault(state, job.number)
         return prompt
 
     return PROMPT.changes(change, when)
 
 
-def _garbage(job: Job) -> Reply | None:
-    tokens = min(job.request.output_limit or 200, 200)
-    return Reply(answer=["!"] * tokens, finish="limit") if "corrupt" in job.marks else None
+def _garbage(job: Job, _: Reply | None) -> Reply | None:
+    if job.number <= job.state.get("corrupt", math.inf):  # the request that does the harm still gets a sound reply
+        return None
+    return Reply(answer=["!"] * min(job.request.output_limit or 200, 200), finish="limit")
 
 
 def _with_another_answer(job: Job, lines: list[str]) -> list[str]:
@@ -38,20 +41,20 @@ SWITCHES = [
     Fault(
         "garbage_after_long_prompt",
         "After a prompt of 90% of the window or more, replies are one token repeated",
-        _marks_host("corrupt", _near_limit),
-        POLICY.sets(reply=_garbage),
+        _host_becomes("corrupt", _near_limit),
+        FIXED_REPLY.changes(_garbage),
     ),
     Fault(
         "garbage_after_overflow",
         "After a prompt past the window, replies are one token repeated",
-        _marks_host("corrupt", lambda job: job.overflows),
-        POLICY.sets(reply=_garbage),
+        _host_becomes("corrupt", lambda job: job.overflows),
+        FIXED_REPLY.changes(_garbage),
     ),
     Fault(
         "hang_near_limit",
         "A prompt that fills 90% of the window hangs, and so does every later chat request",
-        _marks_host("hung", lambda job: _near_limit(job) and not job.overflows),
-        PROMPT.raises(lambda _: Hang(), when=lambda job: "hung" in job.marks),
+        _host_becomes("hung", lambda job: _near_limit(job) and not job.overflows),
+        PROMPT.raises(lambda _: Reset(after_s=math.inf), when=lambda job: "hung" in job.state),
     ),
     Quirk(
         "forgetful", "Misses one line in five, with nothing cut", FORGETTING.changes(lambda _, chance: max(chance, 0.2))

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from acceptance.simulator.faults import Fault, Quirk, refuses, streamed
-from acceptance.simulator.stages import COMPLETION, DIALECT, POLICY, USAGE
+from acceptance.simulator.faults.switch import Fault, Quirk, refuses, streamed
+from acceptance.simulator.stages import BUFFERED, COMPLETION, DIALECT, USAGE
 
 SWITCHES = [
     Quirk("fixed_temperature", "Any temperature but 1 gets a 400", refuses("temperature")),
@@ -13,9 +13,13 @@ SWITCHES = [
         "Comments in streams, and blank lines before an unstreamed body",
         DIALECT.sets(keep_alive=": keep-alive", blank_lines=True),
     ),
-    Fault("one_burst", "The whole stream arrives at once, at the end", POLICY.sets(buffers_stream=True)),
+    Fault("one_burst", "The whole stream arrives at once, at the end", BUFFERED.becomes(True)),
     Fault("no_finish_reason", "The stream ends with no finish reason", COMPLETION.sets(finish=None, when=streamed)),
-    Fault("wrong_model", "Replies name `other_model`", COMPLETION.sets(model=lambda job: job.settings.other_model)),
+    Fault(
+        "wrong_model",
+        "Replies name `other_model`",
+        COMPLETION.changes(lambda job, completion: replace(completion, model=job.settings.other_model)),
+    ),
     Fault("usage_missing", "No usage in either mode", USAGE.sets(shown=False)),
     Fault("stream_usage_missing", "No usage in streams", USAGE.sets(shown=False, when=streamed)),
     Fault(

@@ -5,11 +5,11 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from acceptance.simulator.completion import Reply
-from acceptance.simulator.faults import Fault, Quirk, refuses, sometimes, streamed, unstreamed
+from acceptance.simulator.faults.switch import Fault, Quirk, refuses, sometimes, streamed, unstreamed
 from acceptance.simulator.job import Job
 from acceptance.simulator.model.reply import REASONING_TOKENS, wrapped
 from acceptance.simulator.request import Request, Turn
-from acceptance.simulator.stages import POLICY, REPLY, REQUEST
+from acceptance.simulator.stages import OBEYS_LIMIT, REASONING, REPLY, REQUEST
 
 _MARKERS = "<|close|>think<|sep|><|open|>response<|sep|>"
 
@@ -78,14 +78,14 @@ SWITCHES = [
     Fault(
         "flat_effort",
         "Every effort level is accepted and all reason alike",
-        POLICY.sets(reasoning_tokens=REASONING_TOKENS["high"]),
+        REASONING.becomes(REASONING_TOKENS["high"]),
     ),
     Quirk(
         "long_reasoning",
         "Reasons 40 times as long, which uses up a small output limit",
-        POLICY.changes(lambda _, policy: replace(policy, reasoning_tokens=40 * policy.reasoning_tokens)),
+        REASONING.changes(lambda _, tokens: 40 * tokens),
     ),
-    Fault("limit_ignored", "Output runs past the limit and says stop", POLICY.sets(obeys_limit=False)),
+    Fault("limit_ignored", "Output runs past the limit and says stop", OBEYS_LIMIT.becomes(False)),
     # The parser that sorts the model's output into fields
     Fault(
         "answer_in_reasoning",

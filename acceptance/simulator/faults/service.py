@@ -2,11 +2,11 @@
 
 import math
 
-from acceptance.simulator.faults import Fault, Quirk
-from acceptance.simulator.interruptions import Page, Refusal
-from acceptance.simulator.job import Effect, Job
+from acceptance.simulator.faults.switch import Fault, Quirk
+from acceptance.simulator.interruptions import Page, Refusal, Reset
+from acceptance.simulator.job import Job
 from acceptance.simulator.model.template import Prompt
-from acceptance.simulator.stages import ADMISSION, ARRIVAL, POLICY, PROMPT
+from acceptance.simulator.stages import ADMISSION, ARRIVAL, FIRST_TOKEN, PROMPT, QUEUE, Effect
 
 
 def _rate_limit(job: Job) -> Refusal:
@@ -39,15 +39,21 @@ def _quota(status: int) -> Effect:
     return PROMPT.changes(check)
 
 
-def _proxy_timeout(job: Job) -> float:
+def _proxy_timeout(job: Job, wait: float) -> float:
     settings = job.settings
     prefill = 0.6 * settings.window / settings.prefill_tokens_per_s
-    return settings.proxy_silence_s or settings.overhead_ms / 1000 + prefill
+    if wait > (timeout := settings.proxy_silence_s or settings.overhead_ms / 1000 + prefill):
+        raise Reset(after_s=timeout)
+    return wait
+
+
+def _slow_tail(job: Job, wait: float) -> float:
+    return wait + (job.settings.slow_ms / 1000 if job.random.random() < job.settings.slow_rate else 0)
 
 
 SWITCHES = [
     Fault("down", "Every request gets a 503", ARRIVAL.raises(lambda _: Refusal(503, "The service is unavailable."))),
-    Fault("any_key_accepted", "A wrong key is served", ARRIVAL.changes(lambda job, key: None)),
+    Fault("any_key_accepted", "A wrong key is served", ARRIVAL.becomes(None)),
     Quirk(
         "throttled",
         "Every `throttle_every`th chat request gets a 429 with Retry-After",
@@ -73,16 +79,9 @@ SWITCHES = [
     Fault("quota_413", "A prompt over `quota_tokens` gets a 413 about the per-minute quota", _quota(413)),
     Fault("quota_429", "A prompt over `quota_tokens` gets a 429 about the per-minute quota", _quota(429)),
     Fault(
-        "proxy_timeout",
-        "The connection is cut after `proxy_silence_s` of prefill",
-        POLICY.sets(timeout_s=_proxy_timeout),
+        "proxy_timeout", "The connection is cut after `proxy_silence_s` of prefill", FIRST_TOKEN.changes(_proxy_timeout)
     ),
     Fault(
-        "slow_tail",
-        "`slow_rate` of requests wait `slow_ms` longer for their first token",
-        POLICY.sets(
-            extra_wait_s=lambda job: job.settings.slow_ms / 1000,
-            when=lambda job: job.random.random() < job.settings.slow_rate,
-        ),
+        "slow_tail", "`slow_rate` of requests wait `slow_ms` longer for their first token", QUEUE.changes(_slow_tail)
     ),
 ]

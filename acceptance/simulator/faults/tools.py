@@ -5,11 +5,11 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from acceptance.simulator.completion import Reply
-from acceptance.simulator.faults import Fault, Quirk, refuses
-from acceptance.simulator.job import Effect, Job
+from acceptance.simulator.faults.switch import Fault, Quirk, refuses
+from acceptance.simulator.job import Job
 from acceptance.simulator.model.reply import wrapped
 from acceptance.simulator.model.tokenizer import pieces
-from acceptance.simulator.stages import DELTA, DRAFT, REPLY, REQUEST
+from acceptance.simulator.stages import DELTA, DRAFT, REPLY, REQUEST, Effect
 
 
 def _arguments(rewrite: Callable[[str], str]) -> Effect:

@@ -1,36 +1,66 @@
 """What becomes of a prompt that is too long."""
 
+from collections import Counter
+from typing import Literal
+
 from msgspec.structs import replace
 
 from acceptance.simulator.dialect import OVERFLOW_OF_SUM
-from acceptance.simulator.faults import Fault, Quirk, streamed, unstreamed
+from acceptance.simulator.faults.switch import Fault, Quirk, streamed, unstreamed
 from acceptance.simulator.interruptions import Refusal, Reset
-from acceptance.simulator.job import Condition, Effect, Job, Policy
-from acceptance.simulator.stages import COMPLETION, DIALECT, OVERFLOW, POLICY
+from acceptance.simulator.job import Job
+from acceptance.simulator.model.template import Prompt, size, without
+from acceptance.simulator.stages import COMPLETION, DIALECT, OVERFLOW, TRUNCATION, WINDOW, Condition, Effect, Stage
+
+_SPARED = Stage[bool]()  # from every cut
 
 
-def _truncates(only: Condition) -> Effect:
-    """Qualifies a cut. With none named, the middle goes."""
+def _room(job: Job) -> int:
+    return job.window - min(job.request.output_limit or job.window // 16, job.window // 2)
 
-    def change(job: Job, policy: Policy) -> Policy:
-        cut = policy.cut or (None if policy.drops_turns else "middle")
-        return replace(policy, cut=cut, spared=policy.spared or not only(job))
 
-    return POLICY.changes(change)
+def _cut(part: Literal["start", "middle", "end", "half"], when: Condition | None = None) -> Effect:
+    """Of several cuts, the first that is declared holds."""
+
+    def change(job: Job, kept: Prompt | None) -> Prompt | None:
+        if kept or _SPARED.apply(job, False):
+            return kept
+        keep = job.window // 2 if part == "half" else _room(job)
+        start = {"start": 0, "half": 0, "middle": keep // 2, "end": keep}[part]
+        return without(job.prompt, start, start + max(size(job.prompt) - keep, 0))
+
+    return TRUNCATION.changes(change, when)
+
+
+def _drop_turns(job: Job, _: Prompt | None) -> Prompt | None:
+    if _SPARED.apply(job, False):
+        return None
+    sizes: Counter[int | None] = Counter()
+    for part in job.prompt:
+        sizes[part.turn] += len(part.tokens)
+    excess, dropped = job.sent_tokens - _room(job), set()
+    for index, turn in enumerate(job.request.turns[:-1]):
+        if excess > 0 and turn.role not in ("system", "developer"):
+            dropped.add(index)
+            excess -= sizes[index]
+    job.prompt = [part for part in job.prompt if part.turn not in dropped]  # a cut that follows starts from this
+    return job.prompt if size(job.prompt) < job.window else None
+
+
+_DEFAULT_CUT = _cut("middle", when=lambda job: "drop_messages" not in job.settings.faults)
+
+
+def _only(condition: Condition) -> tuple[Effect, Effect]:
+    return _DEFAULT_CUT, _SPARED.becomes(True, when=lambda job: not condition(job))
 
 
 SWITCHES = [
-    Quirk(
-        "serves_more",
-        "Serves half as much again as it lists",
-        POLICY.sets(window=lambda job: int(job.settings.window * 1.5)),
-    ),
+    Quirk("serves_more", "Serves half as much again as it lists", WINDOW.changes(lambda _, window: int(window * 1.5))),
     Fault(
         "serves_less",
         "Lists the window but serves only `served_share` of it",
-        POLICY.sets(window=lambda job: int(job.settings.window * job.settings.served_share)),
+        WINDOW.changes(lambda job, _: int(job.settings.window * job.settings.served_share)),
     ),
-    Quirk("advertises_nothing", "The model list gives no window", DIALECT.sets(window_fields=())),
     Quirk(
         "limit_counts_against_window",
         "Prompt plus output limit must fit the window",
@@ -42,36 +72,33 @@ SWITCHES = [
         DIALECT.sets(limit_counts=False, lowers_limit=True),
     ),
     # A silent cut
-    Fault("truncate_middle", "Over the limit, answers 200 and drops the middle", POLICY.sets(cut="middle")),
-    Fault(
-        "truncate_end",
-        "Over the limit, answers 200 and drops the end, and with it the question",
-        POLICY.sets(cut="end"),
-    ),
-    Fault("truncate_start", "Over the limit, answers 200 and drops the start", POLICY.sets(cut="start")),
-    Fault("truncate_half", "Over the limit, keeps only the last half window", POLICY.sets(cut="half")),
     Fault(
         "drop_messages",
         "Over the limit, drops whole earlier messages; refuses if the last alone is too long",
-        POLICY.sets(drops_turns=True),
+        TRUNCATION.changes(_drop_turns),
     ),
+    Fault("truncate_half", "Over the limit, keeps only the last half window", _cut("half")),
+    Fault("truncate_start", "Over the limit, answers 200 and drops the start", _cut("start")),
+    Fault("truncate_end", "Over the limit, answers 200 and drops the end, and with it the question", _cut("end")),
+    Fault("truncate_middle", "Over the limit, answers 200 and drops the middle", _cut("middle")),
+    # These qualify a cut. With none named, the middle goes.
     Fault(
         "lying_usage",
         "Truncates, yet reports the uncut count",
-        _truncates(lambda _: True),
-        COMPLETION.sets(input_tokens=lambda job: job.sent_tokens, when=lambda job: job.cut_tokens),
+        _DEFAULT_CUT,
+        COMPLETION.changes(lambda job, done: replace(done, input_tokens=job.sent_tokens), lambda job: job.kept_tokens),
     ),
-    Fault("truncate_streamed_only", "Truncates streamed requests and refuses the others", _truncates(streamed)),
-    Fault("truncate_unstreamed_only", "Truncates unstreamed requests and refuses the others", _truncates(unstreamed)),
+    Fault("truncate_streamed_only", "Truncates streamed requests and refuses the others", *_only(streamed)),
+    Fault("truncate_unstreamed_only", "Truncates unstreamed requests and refuses the others", *_only(unstreamed)),
     Fault(
         "truncate_chats_only",
         "Truncates chats of several turns and refuses one long message",
-        _truncates(lambda job: any(turn.role == "assistant" for turn in job.request.turns)),
+        *_only(lambda job: any(turn.role == "assistant" for turn in job.request.turns)),
     ),
     Fault(
         "truncate_unless_told",
         "Truncates unless context_length_exceeded_behavior is error",
-        _truncates(lambda job: not job.request.forbids_truncation),
+        *_only(lambda job: not job.request.forbids_truncation),
     ),
     # A refusal, or what comes in its place
     Quirk(
@@ -91,6 +118,6 @@ SWITCHES = [
         "Streamed overflow gives a 200, then an untyped error event",
         OVERFLOW.changes(lambda *_: Refusal(200, "An error occurred during streaming."), when=streamed),
     ),
-    Fault("overflow_empty", "Overflow gives a 200 with an empty answer", OVERFLOW.changes(lambda *_: None)),
+    Fault("overflow_empty", "Overflow gives a 200 with an empty answer", OVERFLOW.becomes(None)),
     Fault("overflow_reset", "Overflow resets the connection", OVERFLOW.raises(lambda _: Reset())),
 ]

@@ -2,13 +2,11 @@
 
 import time
 from collections import OrderedDict
-from zlib import crc32
 
 from msgspec import Struct
 
 from acceptance.simulator.job import Job
-from acceptance.simulator.model.template import Prompt
-from acceptance.simulator.stages import CACHE, CacheMatch
+from acceptance.simulator.stages import CACHE, CACHE_BLOCK, REPLICA, CacheMatch
 
 _CAPACITY = 500_000  # blocks; the least recently used go first
 
@@ -30,14 +28,13 @@ class Lookup(Struct, frozen=True):
 class PrefixCache:
     def __init__(self) -> None:
         self._blocks: OrderedDict[int, _Block] = OrderedDict()
-        self._turn = 0
 
-    def look_up(self, job: Job, prompt: Prompt) -> Lookup:
-        replica, block = self._replica(job), job.policy.cache_block
+    def look_up(self, job: Job) -> Lookup:
+        replica, block = REPLICA.apply(job, 0), CACHE_BLOCK.apply(job, job.settings.cache_block)
         if block is None:
             return Lookup(0, 0, [], 0, b"")
-        data = b"".join(part.tokens for part in prompt)
-        step = block * prompt[0].tokens.itemsize
+        data = b"".join(part.tokens for part in job.prompt)
+        step = block * job.prompt[0].tokens.itemsize
         keys, key = [], replica
         for index in range((job.kept_tokens - 1) // block):  # the last token is always computed afresh
             key = hash((key, data[index * step : (index + 1) * step]))
@@ -53,7 +50,7 @@ class PrefixCache:
         while resumable and not _is_checkpoint(shared[resumable - 1], data, resumable * step):
             resumable -= 1
         is_repeat = 0 < len(shared) == len(keys) and shared[-1].tail == tail
-        hits = job.apply(CACHE, CacheMatch(len(shared) * block, is_repeat, resumable * block)).hits
+        hits = CACHE.apply(job, CacheMatch(len(shared) * block, is_repeat, resumable * block)).hits
         return Lookup(hits, max(len(keys) * block - hits, 0), keys, len(shared), tail)
 
     def store(self, lookup: Lookup) -> None:
@@ -67,13 +64,6 @@ class PrefixCache:
             self._blocks.move_to_end(key)
         while len(self._blocks) > _CAPACITY:
             self._blocks.popitem(last=False)
-
-    def _replica(self, job: Job) -> int:
-        if job.policy.replicas is None:
-            return 0
-        self._turn += 1
-        hint = job.request.affinity or job.headers.get("x-session-affinity") or job.headers.get("x-session-id")
-        return (crc32(hint.encode(errors="replace")) if hint else self._turn) % job.policy.replicas
 
 
 def _is_checkpoint(block: _Block, data: bytes, offset: int) -> bool:

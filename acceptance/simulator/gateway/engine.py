@@ -8,14 +8,14 @@ from aiohttp import web
 
 from acceptance.simulator import stages
 from acceptance.simulator.completion import Completion, Reply
-from acceptance.simulator.fronts import Front, Writer
+from acceptance.simulator.dialect import filled
+from acceptance.simulator.fronts.front import Front, Writer
 from acceptance.simulator.gateway import timing
 from acceptance.simulator.gateway.cache import PrefixCache
 from acceptance.simulator.gateway.meter import Meter
 from acceptance.simulator.gateway.responder import Responder
-from acceptance.simulator.gateway.window import overflow_refusal, truncated
-from acceptance.simulator.interruptions import Reset
-from acceptance.simulator.job import Job, Policy
+from acceptance.simulator.interruptions import Refusal
+from acceptance.simulator.job import Job
 from acceptance.simulator.model.reader import Reading, read
 from acceptance.simulator.model.reply import REASONING_TOKENS, cut, draft
 from acceptance.simulator.model.template import render, size
@@ -31,49 +31,36 @@ class Engine:
         self._cache = PrefixCache()
 
     async def serve(self, job: Job, front: Front, out: Responder) -> web.StreamResponse:
-        arrived, settings, request = timing.now(), job.settings, job.request
-        healthy = Policy(settings.window, settings.cache_block, REASONING_TOKENS[request.effort])
-        job.policy = job.apply(stages.POLICY, healthy)
-        whole = await _computed(job, lambda: render(request))
-        job.sent_tokens = size(whole)
-        whole = job.apply(stages.PROMPT, whole)
-        prompt = await _computed(job, lambda: truncated(job, whole)) if job.overflows else whole
-        if prompt is None:
-            if refusal := job.apply(stages.OVERFLOW, overflow_refusal(job)):
+        if not await _admit(job):
+            if refusal := stages.OVERFLOW.apply(job, _overflow_refusal(job)):
                 raise refusal
-            return out.whole(
-                self._body(job, Reply(), front.writer(job, _completion(job, Reply(), 0, 0))), request.stream
-            )
+            return self._whole(job, Reply(), front.writer(job, _completion(job, Reply(), 0)), out)
 
-        job.cut_tokens = job.sent_tokens - size(prompt)
-        reading = await _computed(job, lambda: read(prompt))
-        lookup = self._cache.look_up(job, prompt)
+        reading = await _computed(job, lambda: read(job.prompt))
+        lookup = self._cache.look_up(job)
         job.found, job.hits = reading.lines, lookup.hits
         wait = timing.first_token_s(job)
-        if job.policy.timeout_s and wait > job.policy.timeout_s:
-            await timing.until(arrived + job.policy.timeout_s)
-            raise Reset
-
         reply = _reply(job, reading.question)
-        writer = front.writer(job, _completion(job, reply, job.kept_tokens, lookup.writes))
+        writer = front.writer(job, _completion(job, reply, lookup.writes))
         job.running.append(job)
         self._meter.count_prompt(job.kept_tokens, job.hits, len(job.running))
         try:
             response = None
-            if request.stream and not job.policy.buffers_stream:
+            if not stages.BUFFERED.apply(job, not job.request.stream):
                 response = await out.begin(stream=True)
                 await response.write(writer.opening())
-            await timing.until(arrived + wait)
+            await timing.until(out.arrived + wait)
             self._cache.store(lookup)
             if response is not None:
-                return await self._stream(job, reply, writer, response)
+                await self._stream(job, reply, writer, response)
+                return response
             await timing.until(timing.now() + (reply.tokens - 1) * timing.per_token_s(job))
             self._meter.output_tokens += reply.tokens
-            return out.whole(self._body(job, reply, writer), request.stream)
+            return self._whole(job, reply, writer, out)
         finally:
             job.running.remove(job)
 
-    async def _stream(self, job: Job, reply: Reply, writer: Writer, response: web.StreamResponse) -> web.StreamResponse:
+    async def _stream(self, job: Job, reply: Reply, writer: Writer, response: web.StreamResponse) -> None:
         start, per_token = timing.now(), timing.per_token_s(job)
         due, billed = bytearray(), 0
         for made, chunk in self._chunks(job, reply, writer):
@@ -86,44 +73,62 @@ class Engine:
             self._meter.output_tokens += made - billed
             billed = made
         await response.write_eof(bytes(due) + writer.closing())
-        return response
 
-    def _body(self, job: Job, reply: Reply, writer: Writer) -> bytes:
+    def _whole(self, job: Job, reply: Reply, writer: Writer, out: Responder) -> web.Response:
         if job.request.stream:
-            return (
-                writer.opening() + b"".join(chunk for _, chunk in self._chunks(job, reply, writer)) + writer.closing()
-            )
+            chunks = b"".join(chunk for _, chunk in self._chunks(job, reply, writer))
+            return out.whole(writer.opening() + chunks + writer.closing(), stream=True)
         tokens, steps = reply.tokens, timing.steps(job, self._meter)
         while job.settings.speculative_tokens and tokens > 0:  # the drafts are counted whether or not they are streamed
             tokens -= next(steps)
-        return writer.body()
+        return out.whole(writer.body())
 
     def _chunks(self, job: Job, reply: Reply, writer: Writer) -> Iterator[tuple[int, bytes]]:
         """Each chunk, with the count of tokens made by then."""
-        for delta in timing.deltas(reply, timing.steps(job, self._meter)):
-            yield delta.made, writer.chunk(job.apply(stages.DELTA, delta))
+        for delta in reply.deltas(timing.steps(job, self._meter)):
+            yield delta.made, writer.chunk(stages.DELTA.apply(job, delta))
+
+
+async def _admit(job: Job) -> bool:
+    """Makes the job's prompt, and says whether the host will serve it."""
+    job.window = stages.WINDOW.apply(job, job.settings.window)
+    prompt = await _computed(job, lambda: render(job.request))
+    job.sent_tokens = size(prompt)
+    job.prompt = stages.PROMPT.apply(job, prompt)
+    if job.overflows:
+        if (kept := await _computed(job, lambda: stages.TRUNCATION.apply(job, None))) is None:
+            return False
+        job.prompt = kept
+    job.kept_tokens = size(job.prompt)
+    return True
+
+
+def _overflow_refusal(job: Job) -> Refusal:
+    dialect, window, tokens = job.dialect, job.window, job.sent_tokens
+    output = (job.request.output_limit or 0) if dialect.limit_counts else 0
+    numbers = {"window": window, "one_over": window + 1, "prompt": tokens, "output": output, "total": tokens + output}
+    message = (dialect.overflow_with_output if tokens < window else None) or dialect.overflow
+    return Refusal(dialect.overflow_status, message.format(**numbers), **filled(dialect.overflow_fields, **numbers))
 
 
 def _reply(job: Job, question: str) -> Reply:
-    policy, forget = job.policy, job.apply(stages.FORGETTING, job.settings.forget)
-    lines = job.apply(stages.RECALL, [line for line in job.found if job.random.random() >= forget])
-    if policy.reply:
-        return policy.reply
-    room = policy.window - job.kept_tokens
-    limit = min(job.request.output_limit or room, room)
-    reply = draft(
-        job.request, Reading(question, lines), limit, policy.reasoning_tokens, job.dialect.call_id, job.random
-    )
-    reply = job.apply(stages.DRAFT, reply)
-    return job.apply(stages.REPLY, cut(reply, limit) if policy.obeys_limit else reply)
+    request, forget = job.request, stages.FORGETTING.apply(job, job.settings.forget)
+    lines = stages.RECALL.apply(job, [line for line in job.found if job.random.random() >= forget])
+    if fixed := stages.FIXED_REPLY.apply(job, None):
+        return fixed
+    room = job.window - job.kept_tokens
+    limit = min(request.output_limit or room, room)
+    reasoning = stages.REASONING.apply(job, REASONING_TOKENS[request.effort])
+    reply = draft(request, Reading(question, lines), limit, reasoning, job.dialect.call_id, job.random)
+    reply = stages.DRAFT.apply(job, reply)
+    return stages.REPLY.apply(job, cut(reply, limit) if stages.OBEYS_LIMIT.apply(job, True) else reply)
 
 
-def _completion(job: Job, reply: Reply, input_tokens: int, writes: int) -> Completion:
-    fingerprint = job.dialect.fingerprint and job.dialect.fingerprint.format(version=job.settings.engine_version)
-    completion = Completion(
-        job.id, job.settings.model, fingerprint, reply, reply.finish, input_tokens, job.hits, writes
-    )
-    return job.apply(stages.COMPLETION, completion)
+def _completion(job: Job, reply: Reply, writes: int) -> Completion:
+    settings = job.settings
+    fingerprint = filled(job.dialect.fingerprint, version=settings.engine_version)
+    completion = Completion(job.id, settings.model, fingerprint, reply, reply.finish, job.kept_tokens, job.hits, writes)
+    return stages.COMPLETION.apply(job, completion)
 
 
 async def _computed(job: Job, work: Callable[[], T]) -> T:

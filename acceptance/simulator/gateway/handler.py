@@ -10,8 +10,7 @@ from aiohttp import web
 
 from acceptance.simulator.catalogue import FRONTS, QUIRKS, effects
 from acceptance.simulator.dialect import filled
-from acceptance.simulator.fronts import Front
-from acceptance.simulator.gateway.discovery import describe
+from acceptance.simulator.fronts.front import Front
 from acceptance.simulator.gateway.engine import Engine
 from acceptance.simulator.gateway.meter import Meter
 from acceptance.simulator.gateway.responder import Responder
@@ -34,7 +33,7 @@ class Gateway:
         self._meter = meter
         self._received = received
         self._engine = Engine(meter)
-        self._marks: set[str] = set()
+        self._state: dict[str, int] = {}
         self._running: list[Job] = []
 
     async def respond(self, http: web.BaseRequest, settings: Settings) -> web.StreamResponse:
@@ -56,32 +55,40 @@ class Gateway:
             body_bytes=http.content.total_bytes,
             settings=settings,
             dialect=front.dialects[settings.dialect],
-            effects=effects(front, tuple(name for name in settings.faults if name in QUIRKS or not healthy)),
+            effects=effects(front, [name for name in settings.faults if name in QUIRKS or not healthy]),
             random=Random(f"{settings.seed}:{self._meter.attempts}"),
-            marks=self._marks,
+            state=self._state,
             running=self._running,
         )
-        job.dialect = job.apply(DIALECT, job.dialect)
+        job.dialect = DIALECT.apply(job, job.dialect)
         out = Responder(http, filled(job.dialect.headers, id=job.id, version=settings.engine_version))
         try:
             if http.path == "/meter":
                 return out.json(asdict(self._meter))
             _check_key(job, front, http.path)
             if not completes:
-                return describe(job, http, self._meter, out)
-            job.apply(ADMISSION, None)
-            job.request = front.parse(job, body)
-            job.request = job.apply(REQUEST, job.request)
-            job.apply(RAW_BODY, None)
+                return self._describe(job, front, http, out)
+            ADMISSION.apply(job, None)
+            job.request = front.parse(job, body)  # the conditions of the next stage read it
+            job.request = REQUEST.apply(job, job.request)
+            RAW_BODY.apply(job, None)
             return await self._engine.serve(job, front, out)
         except Interruption as interruption:
             return await out.carry_out(interruption, job, front)
         except ConnectionError:  # the client left, so nothing is sent
             return web.Response()
 
+    def _describe(self, job: Job, front: Front, http: web.BaseRequest, out: Responder) -> web.Response:
+        if http.method == "GET":
+            if description := front.describe(job, http.path):
+                return out.json(description)
+            if http.path == "/metrics" and job.settings.speculative_tokens:
+                return web.Response(text=self._meter.prometheus(job.settings.model), headers=out.headers)
+        raise Refusal(404, f"Unknown request URL: {http.method} {http.raw_path}", code="unknown_url")
+
 
 def _check_key(job: Job, front: Front, path: str) -> None:
-    key = job.apply(ARRIVAL, job.settings.api_key)
+    key = ARRIVAL.apply(job, job.settings.api_key)
     offered = (job.headers.get("Authorization", "").removeprefix("Bearer "), job.headers.get(front.key_header))
     if key and key not in offered and path.startswith("/v1/"):
         raise Refusal(401, "Incorrect API key provided.", type="authentication_error", code="invalid_api_key")

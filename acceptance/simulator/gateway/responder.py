@@ -1,6 +1,5 @@
 """Sends the HTTP response to one request, whether a completion or an interruption."""
 
-import asyncio
 import socket
 import struct
 from contextlib import suppress
@@ -8,8 +7,9 @@ from contextlib import suppress
 import msgspec
 from aiohttp import web
 
-from acceptance.simulator.fronts import Front
-from acceptance.simulator.interruptions import Hang, Interruption, Page, RawBody, Refusal, Reset
+from acceptance.simulator.fronts.front import Front
+from acceptance.simulator.gateway import timing
+from acceptance.simulator.interruptions import Interruption, Page, RawBody, Refusal, Reset
 from acceptance.simulator.job import Job
 
 _MEDIA_TYPES = {True: "text/event-stream", False: "application/json"}
@@ -18,6 +18,7 @@ _MEDIA_TYPES = {True: "text/event-stream", False: "application/json"}
 class Responder:
     def __init__(self, http: web.BaseRequest, headers: dict[str, str]) -> None:
         self._http = http
+        self.arrived = timing.now()
         self.headers = {"x-acceptance-simulator": "1", **headers}
 
     def whole(self, body: bytes, stream: bool = False, status: int = 200) -> web.Response:
@@ -46,10 +47,10 @@ class Responder:
                     response = await self.begin(job.request.stream)
                     for data, pause in writes(front.frame(job)):
                         await response.write(data)
-                        await asyncio.sleep(pause)
+                        await timing.until(timing.now() + pause)
                     return response
-            case Hang():
-                await asyncio.Event().wait()
+            case Reset(after_s):
+                await timing.until(self.arrived + after_s)
         return self._reset()
 
     def _reset(self) -> web.Response:

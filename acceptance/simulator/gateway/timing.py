@@ -4,9 +4,9 @@ import asyncio
 import time
 from collections.abc import Iterator
 
-from acceptance.simulator.completion import Call, Channel, Delta, Reply
 from acceptance.simulator.gateway.meter import Meter
 from acceptance.simulator.job import Job
+from acceptance.simulator.stages import FIRST_TOKEN, PREFILL, QUEUE
 
 now = time.monotonic
 
@@ -16,10 +16,9 @@ async def until(moment: float) -> None:
 
 
 def first_token_s(job: Job) -> float:
-    settings, policy = job.settings, job.policy
-    uncached = job.kept_tokens - (job.hits if policy.hits_save_time else 0)
-    prefill = _noisy(job, uncached / settings.prefill_tokens_per_s)
-    return _noisy(job, settings.overhead_ms / 1000) + prefill + policy.extra_wait_s
+    settings, queued = job.settings, QUEUE.apply(job, 0)
+    prefill = _noisy(job, PREFILL.apply(job, job.kept_tokens - job.hits) / settings.prefill_tokens_per_s)
+    return FIRST_TOKEN.apply(job, _noisy(job, settings.overhead_ms / 1000) + prefill + queued)
 
 
 def per_token_s(job: Job) -> float:
@@ -40,22 +39,6 @@ def steps(job: Job, meter: Meter) -> Iterator[int]:
         meter.draft_tokens += settings.speculative_tokens
         meter.accepted_draft_tokens += accepted
         yield accepted + 1
-
-
-def deltas(reply: Reply, steps: Iterator[int]) -> Iterator[Delta]:
-    """One for each step. None spans two channels or two calls."""
-    runs: list[tuple[Channel, Call | None, int, list[str]]] = [
-        ("reasoning", None, 0, reply.reasoning),
-        ("answer", None, 0, reply.answer),
-        *(("call", call, index, call.arguments) for index, call in enumerate(reply.calls)),
-    ]
-    before = 0
-    for channel, call, index, tokens in runs:
-        end, count = 0, len(tokens)
-        while end < count:
-            start, end = end, min(end + next(steps), count)
-            yield Delta(channel, call, index, "".join(tokens[start:end]), start == 0, end == count, before + end)
-        before += count
 
 
 def _noisy(job: Job, seconds: float) -> float:

@@ -1,6 +1,7 @@
 """Wire shapes of real hosts. Each is worn by a healthy host, even where the real one truncates or hides its cache."""
 
-from typing import Literal, cast
+from collections.abc import Mapping
+from typing import Any, Literal, cast
 
 from acceptance.simulator.dialect import OVERFLOW_OF_SUM, Dialect
 from acceptance.simulator.job import Job
@@ -12,6 +13,11 @@ _VERSION = {"version": "{version}"}
 
 
 class ChatDialect(Dialect, frozen=True):
+    owned_by: str
+    listing: Literal["data", "array", "none"] = "data"
+    window_fields: tuple[str, ...] = ()  # dotted paths in a model's entry
+    lists_training_length: bool = False  # which is not what it serves
+    routes: Mapping[str, Mapping[str, Any]] = {}  # outside the OpenAI API
     errors: Literal["openai", "no_code", "status_code", "flat", "message"] = "openai"
 
     hit_fields: tuple[str, ...] = (_HITS,)  # dotted paths in usage

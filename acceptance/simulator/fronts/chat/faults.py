@@ -1,6 +1,6 @@
 """Faults, quirks and breakages of this wire alone."""
 
-from acceptance.simulator.faults import Breakage, Fault, Quirk
+from acceptance.simulator.faults.switch import Breakage, Fault, Quirk
 from acceptance.simulator.fronts.chat.writer import CHUNK_JSON, USAGE_JSON, Json
 from acceptance.simulator.job import Job
 from acceptance.simulator.stages import DIALECT
@@ -16,6 +16,7 @@ def _wrong_types(job: Job, usage: Json) -> Json:
 
 
 SWITCHES = [
+    Quirk("advertises_nothing", "The model list gives no window", DIALECT.sets(window_fields=())),
     Quirk("max_tokens_only", "max_completion_tokens is ignored", DIALECT.sets(limit_fields=("max_tokens",))),
     Quirk("max_completion_tokens_only", "max_tokens is ignored", DIALECT.sets(limit_fields=("max_completion_tokens",))),
     Quirk("overflow_flat_body", "Errors have a flat body", DIALECT.sets(errors="flat")),

@@ -6,11 +6,11 @@ from typing import Any
 from msgspec.json import encode
 
 from acceptance.simulator.completion import Call, Completion, Delta
-from acceptance.simulator.dialect import put
+from acceptance.simulator.dialect import filled
 from acceptance.simulator.fronts.chat.dialects import dialect_of
 from acceptance.simulator.interruptions import Frame, Refusal
-from acceptance.simulator.job import Job, Stage
-from acceptance.simulator.stages import USAGE
+from acceptance.simulator.job import Job
+from acceptance.simulator.stages import USAGE, Stage
 
 Json = dict[str, Any]
 
@@ -58,8 +58,8 @@ class ChatWriter:
 
     def chunk(self, delta: Delta) -> bytes:
         dialect, text = self._dialect, delta.text
-        if delta.call:
-            part = _call(delta.call, text) if delta.first else {"function": {"arguments": text}}
+        if isinstance(delta.channel, Call):
+            part = _call(delta.channel, text) if delta.first else {"function": {"arguments": text}}
             fields: Json = {"tool_calls": [{"index": delta.index} | part]}
         else:
             fields = {"content": text} if delta.channel == "answer" else self._reasoning(text)
@@ -86,7 +86,7 @@ class ChatWriter:
             if "asked" in places and self._job.request.wants_usage:
                 chunks.append(self._chunk({}) | {"choices": [], "usage": usage})
         if self._dialect.opening == "no_choices":  # such hosts also send a choice with no delta
-            filtered = {"index": 0, "finish_reason": None, "content_filter_results": {}}
+            filtered: Json = {"index": 0, "finish_reason": None, "content_filter_results": {}}
             chunks.insert(0, self._chunk({}) | {"choices": [filtered]})
         chunks[-1] |= self._timings()
         return b"".join(map(_event, chunks)) + (_DONE if self._dialect.done else b"")
@@ -99,33 +99,33 @@ class ChatWriter:
 
     def _chunk(self, delta: Json, finish: str | None = None) -> Json:
         choice = {"index": 0, "delta": delta, "finish_reason": finish}
-        return self._job.apply(CHUNK_JSON, {**self._envelope, "choices": [choice]})
+        return CHUNK_JSON.apply(self._job, {**self._envelope, "choices": [choice]})
 
     def _timings(self) -> Json:
         if not self._dialect.timings:
             return {}
         prompt, output = self._completion.input_tokens, self._completion.reply.tokens
-        usage = self._job.apply(USAGE, self._completion.usage(output))
+        usage = USAGE.apply(self._job, self._completion.usage(output))
         if not (usage.shows_cache and usage.hits):
             return {}
         return {"timings": {"cache_n": usage.hits, "prompt_n": prompt - usage.hits, "predicted_n": output}}
 
     def _usage(self, made: int) -> Json | None:
-        usage, dialect = self._job.apply(USAGE, self._completion.usage(made)), self._dialect
+        usage, dialect = USAGE.apply(self._job, self._completion.usage(made)), self._dialect
         if not usage.shown:
             return None
         prompt, output, hits = usage.input, usage.output, usage.hits
         fields: Json = {"prompt_tokens": prompt, "completion_tokens": output, "total_tokens": prompt + output}
         for path in dialect.reasoning_count_fields:
-            put(fields, path, usage.reasoning)
+            _put(fields, path, usage.reasoning)
         if usage.shows_cache:
             for path in dialect.hit_fields if hits != 0 or dialect.hits_on_miss else ():
-                put(fields, path, hits)
+                _put(fields, path, hits)
             if dialect.miss_field:
                 fields[dialect.miss_field] = None if hits is None else prompt - hits
             if dialect.write_field and usage.writes is not None:
-                put(fields, dialect.write_field, max(min(usage.writes, prompt - (hits or 0)), 0))
-        return self._job.apply(USAGE_JSON, fields)
+                _put(fields, dialect.write_field, max(min(usage.writes, prompt - (hits or 0)), 0))
+        return USAGE_JSON.apply(self._job, fields)
 
 
 def error(job: Job, refusal: Refusal) -> bytes:
@@ -152,6 +152,26 @@ def frame(job: Job) -> Frame:
     data = event({"role": "assistant", "content": "\0"}, "stop")
     before, _, after = (data + _DONE if job.request.stream else data.removeprefix(b"data: ")).rpartition(rb"\u0000")
     return Frame(before, after, lambda text: event({"content": text}))
+
+
+def describe(job: Job, path: str) -> object:
+    settings, dialect = job.settings, dialect_of(job)
+    window = settings.advertised_window or settings.window
+    if path != "/v1/models" or dialect.listing == "none":
+        return filled(dialect.routes.get(path), version=settings.engine_version, window=window, model=settings.model)
+    entry = {"id": settings.model, "object": "model", "created": 1_780_000_000, "owned_by": dialect.owned_by}
+    for field in dialect.window_fields:
+        _put(entry, field, window)
+    if dialect.lists_training_length:
+        entry["meta"] = {"n_ctx_train": 4 * window}
+    return [entry] if dialect.listing == "array" else {"object": "list", "data": [entry]}
+
+
+def _put(body: Json, path: str, value: object) -> None:
+    *parents, name = path.split(".")
+    for parent in parents:
+        body = body.setdefault(parent, {})
+    body[name] = value
 
 
 def _envelope(job: Job, name: str, created: int, model: str) -> Json:
