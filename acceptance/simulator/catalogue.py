@@ -2,11 +2,11 @@
 
 from acceptance.simulator.faults import breakages, cache, long_prompts, protocol, reasoning, service, tools, window
 from acceptance.simulator.faults.switch import Breakage, Fault, Quirk
-from acceptance.simulator.fronts import chat
+from acceptance.simulator.fronts.chat import ChatFront
 from acceptance.simulator.fronts.front import Front
 from acceptance.simulator.stages import Effect
 
-FRONTS = [chat.FRONT]  # the first also answers on every other path
+FRONTS: list[type[Front]] = [ChatFront]  # the first also answers on every other path
 
 # In the order in which they act, where two share a stage.
 _SUBJECTS = (service, window, cache, long_prompts, tools, reasoning, protocol, breakages)
@@ -18,10 +18,10 @@ QUIRKS = {switch.name: switch.description for switch in _ALL if isinstance(switc
 BREAKAGES = {switch.name: switch.description for switch in _ALL if isinstance(switch, Breakage)}
 
 
-def effects(front: Front, names: list[str]) -> list[Effect]:
+def effects(front: type[Front], names: list[str]) -> list[Effect]:
     """What the named switches do on this front, in the order in which they act."""
     declared = [switch for switch in (*_COMMON, *front.switches) if switch.name in names]
-    named = sorted(declared, key=lambda switch: names.index(switch.name))
+    named = [switch for name in names for switch in declared if switch.name == name]
     return [
         *((stage, change) for switch in declared for stage, change in switch.effects if not stage.as_named),
         *((stage, change) for switch in named for stage, change in switch.effects if stage.as_named),

@@ -1,18 +1,59 @@
-"""The points in a request's life where a fault may act, in order, each with the value that it may change there."""
+"""A request on its way through the host, and the stages at which a fault may change it."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from typing import Any, Generic, NoReturn, TypeVar
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
 
-from msgspec import Struct
 from msgspec.structs import replace
 
-from acceptance.simulator.completion import Completion, Delta, Reply, Usage
-from acceptance.simulator.dialect import Dialect
-from acceptance.simulator.interruptions import Interruption, Refusal
-from acceptance.simulator.job import Job
+from acceptance.simulator.dialect import Dialect, filled
+from acceptance.simulator.exchange import Delta, Names, Refusal, Reply, Request, Usage
 from acceptance.simulator.model.template import Prompt
-from acceptance.simulator.request import Request
+from acceptance.simulator.parameters import Parameters
+
+
+@dataclass(eq=False)
+class Job:
+    """Holds the host as it was when the request came. The later fields are filled as the request passes the stages."""
+
+    id: str
+    number: int  # among the host's attempts
+    arrived: float
+    headers: Mapping[str, str]
+    body_bytes: int
+    settings: Parameters
+    dialect: Dialect
+    effects: "Sequence[Effect]"  # of the faults that are on
+    random: Random
+    state: dict[str, int]  # shared by the host's jobs, for faults that outlast the request that sets them off
+    running: "list[Job]"  # likewise shared
+
+    response_headers: dict[str, str] = field(init=False)
+    request: Request = field(init=False)
+    window: int = field(init=False)
+    prompt: Prompt = field(init=False)
+    sent_tokens: int = 0
+    kept_tokens: int = 0
+    hits: int = 0
+    writes: int = 0
+    found: list[str] = field(default_factory=list)  # the lines of the prompt that answer its question
+    reply: Reply = field(default_factory=Reply)
+
+    @property
+    def overflows(self) -> bool:
+        room = self.request.output_limit if self.dialect.limit_counts else None
+        return self.sent_tokens + (room or 1) > self.window
+
+    def names(self) -> Names:
+        fingerprint = filled(self.dialect.fingerprint, version=self.settings.engine_version)
+        return NAMES.apply(self, Names(self.id, self.settings.model, fingerprint))
+
+    def usage(self, made: int) -> Usage:
+        """What the host reports once that many tokens have been made."""
+        prompt, reasoning = PROMPT_COUNT.apply(self, self.kept_tokens), min(self.reply.reasoning_tokens, made)
+        return USAGE.apply(self, Usage(prompt, made, reasoning, self.hits, self.writes))
+
 
 T = TypeVar("T")
 Condition = Callable[[Job], object]
@@ -42,27 +83,39 @@ class Stage(Generic[T]):
 
         return self.changes(change, when)
 
-    def raises(self, interruption: Callable[[Job], Interruption], when: Condition | None = None) -> Effect:
+    def raises(self, error: Callable[[Job], Exception], when: Condition | None = None) -> Effect:
         def change(job: Job, _: T) -> NoReturn:
-            raise interruption(job)
+            raise error(job)
 
         return self.changes(change, when)
 
 
-class CacheMatch(Struct, frozen=True):
+class CacheMatch(NamedTuple):
     hits: int
     is_repeat: bool  # of a whole earlier prompt
     checkpoint: int  # the hits up to the last point where two prompts parted, or where one ended
 
 
-# Every request
-DIALECT = Stage[Dialect](as_named=True)
-ARRIVAL = Stage[str | None]()  # the key that is required
+class Frame(NamedTuple):
+    """A well-formed response, split where the text of its answer goes."""
 
-# A request for a completion
+    before: bytes
+    after: bytes
+    chunk: Callable[[str], bytes]  # adds text to a stream without ending it
+
+
+Writes = Iterable[tuple[bytes, float]]  # each with the seconds to wait after it
+RawBody = Callable[[Job, Frame], Writes]
+
+# In the order in which they come, each with the value that a fault may change. First, for every request:
+DIALECT = Stage[Dialect](as_named=True)
+HEADERS = Stage[dict[str, str]]()  # of the response
+KEY = Stage[str | None]()  # the one that is required
+
+# For a completion
 ADMISSION = Stage[None]()  # before its body is parsed
 REQUEST = Stage[Request]()
-RAW_BODY = Stage[None](as_named=True)  # for a breakage that writes the body itself
+RAW_BODY = Stage[RawBody | None](as_named=True)  # in place of everything below
 WINDOW = Stage[int]()
 PROMPT = Stage[Prompt]()  # before any cut
 TRUNCATION = Stage[Prompt | None]()  # what is kept of a prompt that overflows; None leads on to OVERFLOW
@@ -84,7 +137,9 @@ OBEYS_LIMIT = Stage[bool]()
 REPLY = Stage[Reply]()
 
 # The response
-COMPLETION = Stage[Completion]()
+NAMES = Stage[Names]()
 BUFFERED = Stage[bool]()  # whether it is held back until its last token is made
 DELTA = Stage[Delta]()
+FINISHES = Stage[bool]()  # whether it says why it ended
+PROMPT_COUNT = Stage[int]()  # as it is reported
 USAGE = Stage[Usage]()

@@ -1,22 +1,17 @@
 """Responses that are broken or hostile, for showing that a client neither hangs, crashes nor leaks."""
 
-from collections.abc import Callable
-from functools import partial
 from itertools import repeat
 
-from msgspec.structs import replace
+from msgspec.structs import astuple
 
-from acceptance.simulator.completion import Completion
-from acceptance.simulator.dialect import Dialect
+from acceptance.simulator.exchange import Names, Page, Refusal, Reset
 from acceptance.simulator.faults.switch import Breakage
-from acceptance.simulator.interruptions import Frame, Page, RawBody, Refusal, Reset, Writes
-from acceptance.simulator.job import Job
-from acceptance.simulator.stages import COMPLETION, DIALECT, RAW_BODY, REQUEST, Effect
+from acceptance.simulator.stages import HEADERS, NAMES, RAW_BODY, REQUEST, Effect, Frame, Job, RawBody, Writes
 
 _HOSTILE = "\x1b[2J\x1b]0;title\x07\x00\r\n\u202e<script>alert(1)</script>[bold red]]]>&{{7*7}}"
-_HOSTILE_ID = "{id}<script>alert(1)</script>[bold red]\u009b2J\u202e"  # as much as a header can hold
+_HOSTILE_IN_HEADER = "<script>alert(1)</script>[bold red]\u009b2J\u202e"  # as much as a header can hold
 _DEEP = b'", "extra": ' + b"[" * 100_000 + b"]" * 100_000 + b', "more": "'
-_ACCOUNT_HEADERS = {
+_ACCOUNT = {
     "Msh-Org-Id": "org-account-secret",
     "Msh-Project-Id": "project-account-secret",
     "Msh-Uid": "uid-account-secret",
@@ -32,17 +27,12 @@ def _echo(job: Job) -> Refusal:
     return Refusal(400, f"Cannot serve {key} with input: {prompt}", code=key, param=prompt[-200:])
 
 
-def _hostile_headers(job: Job, dialect: Dialect) -> Dialect:
-    return replace(dialect, headers={name: text.replace("{id}", _HOSTILE_ID) for name, text in dialect.headers.items()})
+def _hostile_headers(job: Job, headers: dict[str, str]) -> dict[str, str]:
+    return {name: text.replace(job.id, job.id + _HOSTILE_IN_HEADER) for name, text in headers.items()}
 
 
-def _hostile_names(job: Job, completion: Completion) -> Completion:
-    names = {name: (getattr(completion, name) or "") + _HOSTILE for name in ("id", "model", "fingerprint")}
-    return replace(completion, **names)
-
-
-def _body(writes: Callable[[Job, Frame], Writes]) -> Effect:
-    return RAW_BODY.raises(lambda job: RawBody(partial(writes, job)))
+def _body(writes: RawBody) -> Effect:
+    return RAW_BODY.changes(lambda _, earlier: earlier or writes)
 
 
 def _answer(text: bytes) -> Effect:
@@ -99,12 +89,8 @@ SWITCHES = [
     Breakage(
         "hostile_names",
         "Control characters and markup in the model name, ids and fingerprint",
-        DIALECT.changes(_hostile_headers),
-        COMPLETION.changes(_hostile_names),
+        HEADERS.changes(_hostile_headers),
+        NAMES.changes(lambda _, names: Names(*((name or "") + _HOSTILE for name in astuple(names)))),
     ),
-    Breakage(
-        "account_headers",
-        "Headers that identify the account",
-        DIALECT.changes(lambda _, dialect: replace(dialect, headers={**dialect.headers, **_ACCOUNT_HEADERS})),
-    ),
+    Breakage("account_headers", "Headers that identify the account", HEADERS.changes(lambda _, sent: sent | _ACCOUNT)),
 ]

@@ -2,12 +2,10 @@
 
 import math
 
-from acceptance.simulator.completion import Reply
+from acceptance.simulator.exchange import Reply, Reset
 from acceptance.simulator.faults.switch import Fault, Quirk
-from acceptance.simulator.interruptions import Reset
-from acceptance.simulator.job import Job
 from acceptance.simulator.model.template import Prompt
-from acceptance.simulator.stages import FIXED_REPLY, FORGETTING, PROMPT, RECALL, Condition, Effect
+from acceptance.simulator.stages import FIXED_REPLY, FORGETTING, PROMPT, RECALL, Condition, Effect, Job
 
 
 def _is_long(job: Job) -> bool:

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from acceptance.simulator.faults.switch import Fault, Quirk, refuses, streamed
-from acceptance.simulator.stages import BUFFERED, COMPLETION, DIALECT, USAGE
+from acceptance.simulator.stages import BUFFERED, DIALECT, FINISHES, NAMES, USAGE
 
 SWITCHES = [
     Quirk("fixed_temperature", "Any temperature but 1 gets a 400", refuses("temperature")),
@@ -14,11 +14,11 @@ SWITCHES = [
         DIALECT.sets(keep_alive=": keep-alive", blank_lines=True),
     ),
     Fault("one_burst", "The whole stream arrives at once, at the end", BUFFERED.becomes(True)),
-    Fault("no_finish_reason", "The stream ends with no finish reason", COMPLETION.sets(finish=None, when=streamed)),
+    Fault("no_finish_reason", "The stream ends with no finish reason", FINISHES.becomes(False, when=streamed)),
     Fault(
         "wrong_model",
         "Replies name `other_model`",
-        COMPLETION.changes(lambda job, completion: replace(completion, model=job.settings.other_model)),
+        NAMES.changes(lambda job, names: replace(names, model=job.settings.other_model)),
     ),
     Fault("usage_missing", "No usage in either mode", USAGE.sets(shown=False)),
     Fault("stream_usage_missing", "No usage in streams", USAGE.sets(shown=False, when=streamed)),

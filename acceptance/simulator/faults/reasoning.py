@@ -4,12 +4,10 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from acceptance.simulator.completion import Reply
+from acceptance.simulator.exchange import Reply, Request, Turn
 from acceptance.simulator.faults.switch import Fault, Quirk, refuses, sometimes, streamed, unstreamed
-from acceptance.simulator.job import Job
 from acceptance.simulator.model.reply import REASONING_TOKENS, wrapped
-from acceptance.simulator.request import Request, Turn
-from acceptance.simulator.stages import OBEYS_LIMIT, REASONING, REPLY, REQUEST
+from acceptance.simulator.stages import OBEYS_LIMIT, REASONING, REPLY, REQUEST, Job
 
 _MARKERS = "<|close|>think<|sep|><|open|>response<|sep|>"
 

@@ -2,11 +2,10 @@
 
 import math
 
+from acceptance.simulator.exchange import Page, Refusal, Reset
 from acceptance.simulator.faults.switch import Fault, Quirk
-from acceptance.simulator.interruptions import Page, Refusal, Reset
-from acceptance.simulator.job import Job
 from acceptance.simulator.model.template import Prompt
-from acceptance.simulator.stages import ADMISSION, ARRIVAL, FIRST_TOKEN, PROMPT, QUEUE, Effect
+from acceptance.simulator.stages import ADMISSION, FIRST_TOKEN, KEY, PROMPT, QUEUE, Effect, Job
 
 
 def _rate_limit(job: Job) -> Refusal:
@@ -52,8 +51,8 @@ def _slow_tail(job: Job, wait: float) -> float:
 
 
 SWITCHES = [
-    Fault("down", "Every request gets a 503", ARRIVAL.raises(lambda _: Refusal(503, "The service is unavailable."))),
-    Fault("any_key_accepted", "A wrong key is served", ARRIVAL.becomes(None)),
+    Fault("down", "Every request gets a 503", KEY.raises(lambda _: Refusal(503, "The service is unavailable."))),
+    Fault("any_key_accepted", "A wrong key is served", KEY.becomes(None)),
     Quirk(
         "throttled",
         "Every `throttle_every`th chat request gets a 429 with Retry-After",

@@ -3,8 +3,7 @@
 from msgspec.structs import replace
 
 from acceptance.simulator.dialect import Feature
-from acceptance.simulator.job import Job
-from acceptance.simulator.stages import DIALECT, Effect
+from acceptance.simulator.stages import DIALECT, Effect, Job
 
 
 class Switch:

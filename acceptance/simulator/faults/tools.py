@@ -4,12 +4,11 @@ from collections.abc import Callable
 
 from msgspec.structs import replace
 
-from acceptance.simulator.completion import Reply
+from acceptance.simulator.exchange import Reply
 from acceptance.simulator.faults.switch import Fault, Quirk, refuses
-from acceptance.simulator.job import Job
 from acceptance.simulator.model.reply import wrapped
 from acceptance.simulator.model.tokenizer import pieces
-from acceptance.simulator.stages import DELTA, DRAFT, REPLY, REQUEST, Effect
+from acceptance.simulator.stages import DELTA, DRAFT, REPLY, REQUEST, Effect, Job
 
 
 def _arguments(rewrite: Callable[[str], str]) -> Effect:

@@ -3,14 +3,21 @@
 from collections import Counter
 from typing import Literal
 
-from msgspec.structs import replace
-
 from acceptance.simulator.dialect import OVERFLOW_OF_SUM
+from acceptance.simulator.exchange import Refusal, Reset
 from acceptance.simulator.faults.switch import Fault, Quirk, streamed, unstreamed
-from acceptance.simulator.interruptions import Refusal, Reset
-from acceptance.simulator.job import Job
 from acceptance.simulator.model.template import Prompt, size, without
-from acceptance.simulator.stages import COMPLETION, DIALECT, OVERFLOW, TRUNCATION, WINDOW, Condition, Effect, Stage
+from acceptance.simulator.stages import (
+    DIALECT,
+    OVERFLOW,
+    PROMPT_COUNT,
+    TRUNCATION,
+    WINDOW,
+    Condition,
+    Effect,
+    Job,
+    Stage,
+)
 
 _SPARED = Stage[bool]()  # from every cut
 
@@ -86,7 +93,7 @@ SWITCHES = [
         "lying_usage",
         "Truncates, yet reports the uncut count",
         _DEFAULT_CUT,
-        COMPLETION.changes(lambda job, done: replace(done, input_tokens=job.sent_tokens), lambda job: job.kept_tokens),
+        PROMPT_COUNT.changes(lambda job, kept: job.sent_tokens if kept else 0),
     ),
     Fault("truncate_streamed_only", "Truncates streamed requests and refuses the others", *_only(streamed)),
     Fault("truncate_unstreamed_only", "Truncates unstreamed requests and refuses the others", *_only(unstreamed)),

@@ -5,8 +5,7 @@ from collections import OrderedDict
 
 from msgspec import Struct
 
-from acceptance.simulator.job import Job
-from acceptance.simulator.stages import CACHE, CACHE_BLOCK, REPLICA, CacheMatch
+from acceptance.simulator.stages import CACHE, CACHE_BLOCK, REPLICA, CacheMatch, Job
 
 _CAPACITY = 500_000  # blocks; the least recently used go first
 

@@ -7,21 +7,20 @@ from typing import TypeVar
 from aiohttp import web
 
 from acceptance.simulator import stages
-from acceptance.simulator.completion import Completion, Reply
 from acceptance.simulator.dialect import filled
-from acceptance.simulator.fronts.front import Front, Writer
+from acceptance.simulator.exchange import Refusal, Reply
+from acceptance.simulator.fronts.front import Front
 from acceptance.simulator.gateway import timing
 from acceptance.simulator.gateway.cache import PrefixCache
 from acceptance.simulator.gateway.meter import Meter
-from acceptance.simulator.gateway.responder import Responder
-from acceptance.simulator.interruptions import Refusal
-from acceptance.simulator.job import Job
 from acceptance.simulator.model.reader import Reading, read
 from acceptance.simulator.model.reply import REASONING_TOKENS, cut, draft
 from acceptance.simulator.model.template import render, size
+from acceptance.simulator.stages import Job
 
 T = TypeVar("T")
 
+_MEDIA_TYPES = {True: "text/event-stream", False: "application/json"}
 _INLINE_BYTES = 200_000  # work on a larger request goes to a thread, or it would stall every other stream
 
 
@@ -30,40 +29,44 @@ class Engine:
         self._meter = meter
         self._cache = PrefixCache()
 
-    async def serve(self, job: Job, front: Front, out: Responder) -> web.StreamResponse:
+    async def serve(self, job: Job, front: Front, http: web.BaseRequest) -> web.StreamResponse:
+        if raw_body := stages.RAW_BODY.apply(job, None):
+            response = await _begin(job, http)
+            for data, pause in raw_body(job, front.frame()):
+                await response.write(data)
+                await timing.until(timing.now() + pause)
+            return response
         if not await _admit(job):
             if refusal := stages.OVERFLOW.apply(job, _overflow_refusal(job)):
                 raise refusal
-            return self._whole(job, Reply(), front.writer(job, _completion(job, Reply(), 0)), out)
+            return self._whole(job, front)
 
         reading = await _computed(job, lambda: read(job.prompt))
         lookup = self._cache.look_up(job)
-        job.found, job.hits = reading.lines, lookup.hits
+        job.found, job.hits, job.writes = reading.lines, lookup.hits, lookup.writes
         wait = timing.first_token_s(job)
-        reply = _reply(job, reading.question)
-        writer = front.writer(job, _completion(job, reply, lookup.writes))
+        job.reply = _reply(job, reading.question)
         job.running.append(job)
         self._meter.count_prompt(job.kept_tokens, job.hits, len(job.running))
         try:
-            response = None
-            if not stages.BUFFERED.apply(job, not job.request.stream):
-                response = await out.begin(stream=True)
-                await response.write(writer.opening())
-            await timing.until(out.arrived + wait)
+            if live := not stages.BUFFERED.apply(job, not job.request.stream):
+                response = await _begin(job, http)
+                await response.write(front.opening())
+            await timing.until(job.arrived + wait)
             self._cache.store(lookup)
-            if response is not None:
-                await self._stream(job, reply, writer, response)
+            if live:
+                await self._stream(job, front, response)
                 return response
-            await timing.until(timing.now() + (reply.tokens - 1) * timing.per_token_s(job))
-            self._meter.output_tokens += reply.tokens
-            return self._whole(job, reply, writer, out)
+            await timing.until(timing.now() + (job.reply.tokens - 1) * timing.per_token_s(job))
+            self._meter.output_tokens += job.reply.tokens
+            return self._whole(job, front)
         finally:
             job.running.remove(job)
 
-    async def _stream(self, job: Job, reply: Reply, writer: Writer, response: web.StreamResponse) -> None:
+    async def _stream(self, job: Job, front: Front, response: web.StreamResponse) -> None:
         start, per_token = timing.now(), timing.per_token_s(job)
         due, billed = bytearray(), 0
-        for made, chunk in self._chunks(job, reply, writer):
+        for made, chunk in self._chunks(job, front):
             # Timers are coarser than a quick decoder, so the chunks that fall due together share a write.
             if (made_at := start + (made - 1) * per_token) > timing.now() or len(due) > 2**14:
                 await response.write(bytes(due))
@@ -72,21 +75,31 @@ class Engine:
             due += chunk
             self._meter.output_tokens += made - billed
             billed = made
-        await response.write_eof(bytes(due) + writer.closing())
+        await response.write_eof(bytes(due) + front.closing())
 
-    def _whole(self, job: Job, reply: Reply, writer: Writer, out: Responder) -> web.Response:
+    def _whole(self, job: Job, front: Front) -> web.Response:
         if job.request.stream:
-            chunks = b"".join(chunk for _, chunk in self._chunks(job, reply, writer))
-            return out.whole(writer.opening() + chunks + writer.closing(), stream=True)
-        tokens, steps = reply.tokens, timing.steps(job, self._meter)
+            chunks = b"".join(chunk for _, chunk in self._chunks(job, front))
+            return whole(job, front.opening() + chunks + front.closing(), stream=True)
+        tokens, steps = job.reply.tokens, timing.steps(job, self._meter)
         while job.settings.speculative_tokens and tokens > 0:  # the drafts are counted whether or not they are streamed
             tokens -= next(steps)
-        return out.whole(writer.body())
+        return whole(job, front.body())
 
-    def _chunks(self, job: Job, reply: Reply, writer: Writer) -> Iterator[tuple[int, bytes]]:
+    def _chunks(self, job: Job, front: Front) -> Iterator[tuple[int, bytes]]:
         """Each chunk, with the count of tokens made by then."""
-        for delta in reply.deltas(timing.steps(job, self._meter)):
-            yield delta.made, writer.chunk(stages.DELTA.apply(job, delta))
+        for delta in job.reply.deltas(timing.steps(job, self._meter)):
+            yield delta.made, front.chunk(stages.DELTA.apply(job, delta))
+
+
+def whole(job: Job, body: bytes, stream: bool = False, status: int = 200) -> web.Response:
+    return web.Response(status=status, body=body, content_type=_MEDIA_TYPES[stream], headers=job.response_headers)
+
+
+async def _begin(job: Job, http: web.BaseRequest) -> web.StreamResponse:
+    response = web.StreamResponse(headers=job.response_headers | {"Content-Type": _MEDIA_TYPES[job.request.stream]})
+    await response.prepare(http)
+    return response
 
 
 async def _admit(job: Job) -> bool:
@@ -122,13 +135,6 @@ def _reply(job: Job, question: str) -> Reply:
     reply = draft(request, Reading(question, lines), limit, reasoning, job.dialect.call_id, job.random)
     reply = stages.DRAFT.apply(job, reply)
     return stages.REPLY.apply(job, cut(reply, limit) if stages.OBEYS_LIMIT.apply(job, True) else reply)
-
-
-def _completion(job: Job, reply: Reply, writes: int) -> Completion:
-    settings = job.settings
-    fingerprint = filled(job.dialect.fingerprint, version=settings.engine_version)
-    completion = Completion(job.id, settings.model, fingerprint, reply, reply.finish, job.kept_tokens, job.hits, writes)
-    return stages.COMPLETION.apply(job, completion)
 
 
 async def _computed(job: Job, work: Callable[[], T]) -> T:

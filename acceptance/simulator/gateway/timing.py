@@ -5,8 +5,7 @@ import time
 from collections.abc import Iterator
 
 from acceptance.simulator.gateway.meter import Meter
-from acceptance.simulator.job import Job
-from acceptance.simulator.stages import FIRST_TOKEN, PREFILL, QUEUE
+from acceptance.simulator.stages import FIRST_TOKEN, PREFILL, QUEUE, Job
 
 now = time.monotonic
 

@@ -8,12 +8,10 @@ from random import Random
 
 from msgspec.structs import replace
 
-from acceptance.simulator.completion import Call, Reply
-from acceptance.simulator.interruptions import Refusal
+from acceptance.simulator.exchange import Call, Function, Refusal, Reply, Request
 from acceptance.simulator.model.reader import Reading, stems
 from acceptance.simulator.model.schemas import fit, fit_each
 from acceptance.simulator.model.tokenizer import pieces
-from acceptance.simulator.request import Function, Request
 
 REASONING_TOKENS = {"low": 15, "high": 40, "max": 90}
 

@@ -5,8 +5,8 @@ from zlib import crc32
 
 import msgspec
 
+from acceptance.simulator.exchange import Request
 from acceptance.simulator.model.tokenizer import decode, encode
-from acceptance.simulator.request import Request
 
 PREAMBLE_TOKENS = 36
 

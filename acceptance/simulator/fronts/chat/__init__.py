@@ -1,9 +1,18 @@
 """OpenAI's chat completions."""
 
+from acceptance.simulator.exchange import Request
 from acceptance.simulator.fronts.chat.dialects import DIALECTS
 from acceptance.simulator.fronts.chat.faults import SWITCHES
 from acceptance.simulator.fronts.chat.parser import parse
-from acceptance.simulator.fronts.chat.writer import ChatWriter, describe, error, frame
+from acceptance.simulator.fronts.chat.writer import Writer
 from acceptance.simulator.fronts.front import Front
 
-FRONT = Front("/v1/chat/completions", "api-key", DIALECTS, SWITCHES, parse, ChatWriter, error, frame, describe)
+
+class ChatFront(Writer, Front):
+    path = "/v1/chat/completions"
+    key_header = "api-key"
+    dialects = DIALECTS
+    switches = SWITCHES
+
+    def parse(self, body: object) -> Request:
+        return parse(body, self._job.settings, self._dialect)

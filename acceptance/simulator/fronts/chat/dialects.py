@@ -1,10 +1,9 @@
 """Wire shapes of real hosts. Each is worn by a healthy host, even where the real one truncates or hides its cache."""
 
 from collections.abc import Mapping
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 from acceptance.simulator.dialect import OVERFLOW_OF_SUM, Dialect
-from acceptance.simulator.job import Job
 
 _HITS = "prompt_tokens_details.cached_tokens"
 _WRITES = "prompt_tokens_details.cache_write_tokens"
@@ -37,10 +36,6 @@ class ChatDialect(Dialect, frozen=True):
 
     limit_fields: tuple[str, ...] = ("max_completion_tokens", "max_tokens")
     refuses_max_tokens: Literal["always", "with_the_other", "never"] = "never"
-
-
-def dialect_of(job: Job) -> ChatDialect:
-    return cast(ChatDialect, job.dialect)
 
 
 DIALECTS = {

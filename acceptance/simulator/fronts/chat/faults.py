@@ -2,8 +2,7 @@
 
 from acceptance.simulator.faults.switch import Breakage, Fault, Quirk
 from acceptance.simulator.fronts.chat.writer import CHUNK_JSON, USAGE_JSON, Json
-from acceptance.simulator.job import Job
-from acceptance.simulator.stages import DIALECT
+from acceptance.simulator.stages import DIALECT, Job
 
 
 def _malformed(job: Job, chunk: Json) -> Json:

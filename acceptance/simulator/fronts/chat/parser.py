@@ -5,10 +5,9 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from acceptance.simulator.fronts.chat.dialects import ChatDialect, dialect_of
-from acceptance.simulator.interruptions import Refusal
-from acceptance.simulator.job import Job
-from acceptance.simulator.request import Function, Request, Role, Turn
+from acceptance.simulator.exchange import Function, Refusal, Request, Role, Turn
+from acceptance.simulator.fronts.chat.dialects import ChatDialect
+from acceptance.simulator.parameters import Parameters
 
 _EFFORTS = {"low": "low", "high": "high", "max": "max"}
 _OTHER_EFFORTS = {"none": "low", "minimal": "low", "medium": "high", "xhigh": "max"}
@@ -70,18 +69,17 @@ class Chat(Struct):
     context_length_exceeded_behavior: str | None = None
 
 
-def parse(job: Job, body: object) -> Request:
-    dialect = dialect_of(job)
+def parse(body: object, settings: Parameters, dialect: ChatDialect) -> Request:
     try:
         chat = msgspec.convert(body, Chat)
     except msgspec.ValidationError as error:
         raise Refusal(400, f"Invalid request: {error}") from None
-    if chat.model != job.settings.model:
+    if chat.model != settings.model:
         raise Refusal(404, f"The model `{chat.model}` does not exist.", code="model_not_found", param="model")
     if "unknown_fields" in dialect.refuses and isinstance(body, dict):
         for name in sorted(body.keys() - _OPENAI_FIELDS.split()):
             raise Refusal(422, f"Extra inputs are not permitted: {name}", param=name)
-    output_limit = _output_limit(chat, dialect, job.settings.max_output_tokens)
+    output_limit = _output_limit(chat, dialect, settings.max_output_tokens)
     _check_options(chat, dialect)
     _check_history(chat, dialect)
     choice, form = chat.tool_choice, chat.response_format

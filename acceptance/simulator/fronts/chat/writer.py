@@ -1,45 +1,39 @@
 """A completion or an error as the bytes of one body or of a stream, in the host's dialect."""
 
 import time
-from typing import Any
+from functools import cached_property
+from typing import Any, cast
 
 from msgspec.json import encode
 
-from acceptance.simulator.completion import Call, Completion, Delta
 from acceptance.simulator.dialect import filled
-from acceptance.simulator.fronts.chat.dialects import dialect_of
-from acceptance.simulator.interruptions import Frame, Refusal
-from acceptance.simulator.job import Job
-from acceptance.simulator.stages import USAGE, Stage
+from acceptance.simulator.exchange import Call, Delta, Refusal
+from acceptance.simulator.fronts.chat.dialects import ChatDialect
+from acceptance.simulator.stages import FINISHES, PROMPT_COUNT, Frame, Job, Stage
 
 Json = dict[str, Any]
 
 CHUNK_JSON = Stage[Json]()
 USAGE_JSON = Stage[Json]()
 
-_FINISH_REASONS = {"end": "stop", "limit": "length", "calls": "tool_calls", None: None}
+_FINISH_REASONS = {"end": "stop", "limit": "length", "calls": "tool_calls"}
 _DONE = b"data: [DONE]\n\n"
 
 
-class ChatWriter:
-    def __init__(self, job: Job, completion: Completion) -> None:
+class Writer:
+    def __init__(self, job: Job) -> None:
         self._job = job
-        self._completion = completion
-        self._dialect = dialect_of(job)
-        self._finish = _FINISH_REASONS[completion.finish]
-        self._envelope = _envelope(job, f"chatcmpl-{completion.id}", int(time.time()), completion.model)
-        if completion.fingerprint:
-            self._envelope["system_fingerprint"] = completion.fingerprint
+        self._dialect = cast(ChatDialect, job.dialect)
 
     def body(self) -> bytes:
-        reply, dialect = self._completion.reply, self._dialect
+        reply, dialect = self._job.reply, self._dialect
         message: Json = {"role": "assistant", "content": "".join(reply.answer) or (None if reply.calls else "")}
         if reasoning := "".join(reply.reasoning):
             message |= self._reasoning(reasoning)
         if reply.calls:
             message["tool_calls"] = [_call(call, "".join(call.arguments)) for call in reply.calls]
         body = self._envelope | self._timings()
-        body["choices"] = [{"index": 0, "message": message, "logprobs": None, "finish_reason": self._finish}]
+        body["choices"] = [{"index": 0, "message": message, "logprobs": None, "finish_reason": self._finish()}]
         if usage := self._usage(reply.tokens):
             body["usage"] = usage
         if "x_groq" in dialect.stream_usage:
@@ -74,9 +68,9 @@ class ChatWriter:
         return data
 
     def closing(self) -> bytes:
-        places, last = self._dialect.stream_usage, self._chunk({}, self._finish)
+        places, last = self._dialect.stream_usage, self._chunk({}, self._finish())
         chunks = [last]
-        if usage := self._usage(self._completion.reply.tokens):
+        if usage := self._usage(self._job.reply.tokens):
             if "choice" in places:
                 last["choices"][0]["usage"] = usage
             if "finish" in places or "running" in places:
@@ -91,6 +85,55 @@ class ChatWriter:
         chunks[-1] |= self._timings()
         return b"".join(map(_event, chunks)) + (_DONE if self._dialect.done else b"")
 
+    def error(self, refusal: Refusal) -> bytes:
+        status, message = refusal.status, refusal.message
+        if status == 200:
+            return _event({"error": {"message": message}}) + _DONE
+        kind = "server_error" if status >= 500 else "invalid_request_error"
+        fields = {"message": message, "type": kind, "param": None, "code": None, **refusal.details}
+        shapes = {
+            "openai": {"error": fields},
+            "no_code": {"error": {"message": message, "type": fields["type"]}},
+            "status_code": {"error": {**fields, "code": status}},
+            "flat": {"object": "error", **fields, "code": status},
+            "message": {"message": message},
+        }
+        return encode(shapes[self._dialect.errors])
+
+    def frame(self) -> Frame:
+        job = self._job
+
+        def event(fields: Json, finish: str | None = None) -> bytes:
+            choice = {"index": 0, "delta" if job.request.stream else "message": fields, "finish_reason": finish}
+            return _event(_envelope(job, job.id, 0, job.settings.model) | {"choices": [choice]})
+
+        data = event({"role": "assistant", "content": "\0"}, "stop")
+        before, _, after = (data + _DONE if job.request.stream else data.removeprefix(b"data: ")).rpartition(rb"\u0000")
+        return Frame(before, after, lambda text: event({"content": text}))
+
+    def describe(self, path: str) -> object:
+        settings, dialect = self._job.settings, self._dialect
+        window = settings.advertised_window or settings.window
+        if path != "/v1/models" or dialect.listing == "none":
+            return filled(
+                dialect.routes.get(path), version=settings.engine_version, window=window, model=settings.model
+            )
+        entry = {"id": settings.model, "object": "model", "created": 1_780_000_000, "owned_by": dialect.owned_by}
+        for field in dialect.window_fields:
+            _put(entry, field, window)
+        if dialect.lists_training_length:
+            entry["meta"] = {"n_ctx_train": 4 * window}
+        return [entry] if dialect.listing == "array" else {"object": "list", "data": [entry]}
+
+    @cached_property
+    def _envelope(self) -> Json:
+        names = self._job.names()
+        envelope = _envelope(self._job, f"chatcmpl-{names.id}", int(time.time()), names.model)
+        return envelope | ({"system_fingerprint": names.fingerprint} if names.fingerprint else {})
+
+    def _finish(self) -> str | None:
+        return _FINISH_REASONS[self._job.reply.finish] if FINISHES.apply(self._job, True) else None
+
     def _reasoning(self, text: str) -> Json:
         fields: Json = {self._dialect.reasoning_field: text}
         if self._dialect.reasoning_details:
@@ -104,14 +147,14 @@ class ChatWriter:
     def _timings(self) -> Json:
         if not self._dialect.timings:
             return {}
-        prompt, output = self._completion.input_tokens, self._completion.reply.tokens
-        usage = USAGE.apply(self._job, self._completion.usage(output))
+        prompt, output = PROMPT_COUNT.apply(self._job, self._job.kept_tokens), self._job.reply.tokens
+        usage = self._job.usage(output)
         if not (usage.shows_cache and usage.hits):
             return {}
         return {"timings": {"cache_n": usage.hits, "prompt_n": prompt - usage.hits, "predicted_n": output}}
 
     def _usage(self, made: int) -> Json | None:
-        usage, dialect = USAGE.apply(self._job, self._completion.usage(made)), self._dialect
+        usage, dialect = self._job.usage(made), self._dialect
         if not usage.shown:
             return None
         prompt, output, hits = usage.input, usage.output, usage.hits
@@ -126,45 +169,6 @@ class ChatWriter:
             if dialect.write_field and usage.writes is not None:
                 _put(fields, dialect.write_field, max(min(usage.writes, prompt - (hits or 0)), 0))
         return USAGE_JSON.apply(self._job, fields)
-
-
-def error(job: Job, refusal: Refusal) -> bytes:
-    status, message = refusal.status, refusal.message
-    if status == 200:
-        return _event({"error": {"message": message}}) + _DONE
-    kind = "server_error" if status >= 500 else "invalid_request_error"
-    fields = {"message": message, "type": kind, "param": None, "code": None, **refusal.details}
-    shapes = {
-        "openai": {"error": fields},
-        "no_code": {"error": {"message": message, "type": fields["type"]}},
-        "status_code": {"error": {**fields, "code": status}},
-        "flat": {"object": "error", **fields, "code": status},
-        "message": {"message": message},
-    }
-    return encode(shapes[dialect_of(job).errors])
-
-
-def frame(job: Job) -> Frame:
-    def event(fields: Json, finish: str | None = None) -> bytes:
-        choice = {"index": 0, "delta" if job.request.stream else "message": fields, "finish_reason": finish}
-        return _event(_envelope(job, job.id, 0, job.settings.model) | {"choices": [choice]})
-
-    data = event({"role": "assistant", "content": "\0"}, "stop")
-    before, _, after = (data + _DONE if job.request.stream else data.removeprefix(b"data: ")).rpartition(rb"\u0000")
-    return Frame(before, after, lambda text: event({"content": text}))
-
-
-def describe(job: Job, path: str) -> object:
-    settings, dialect = job.settings, dialect_of(job)
-    window = settings.advertised_window or settings.window
-    if path != "/v1/models" or dialect.listing == "none":
-        return filled(dialect.routes.get(path), version=settings.engine_version, window=window, model=settings.model)
-    entry = {"id": settings.model, "object": "model", "created": 1_780_000_000, "owned_by": dialect.owned_by}
-    for field in dialect.window_fields:
-        _put(entry, field, window)
-    if dialect.lists_training_length:
-        entry["meta"] = {"n_ctx_train": 4 * window}
-    return [entry] if dialect.listing == "array" else {"object": "list", "data": [entry]}
 
 
 def _put(body: Json, path: str, value: object) -> None:
