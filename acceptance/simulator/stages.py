@@ -3,8 +3,9 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from random import Random
-from typing import Any, Generic, NamedTuple, NoReturn, TypeVar
+from typing import Any, Generic, NoReturn, TypeVar
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from acceptance.simulator.dialect import Dialect, filled
@@ -90,13 +91,13 @@ class Stage(Generic[T]):
         return self.changes(change, when)
 
 
-class CacheMatch(NamedTuple):
+class CacheMatch(Struct, frozen=True):
     hits: int
     is_repeat: bool  # of a whole earlier prompt
     checkpoint: int  # the hits up to the last point where two prompts parted, or where one ended
 
 
-class Frame(NamedTuple):
+class Frame(Struct, frozen=True):
     """A well-formed response, split where the text of its answer goes."""
 
     before: bytes
@@ -118,7 +119,8 @@ REQUEST = Stage[Request]()
 RAW_BODY = Stage[RawBody | None](as_named=True)  # in place of everything below
 WINDOW = Stage[int]()
 PROMPT = Stage[Prompt]()  # before any cut
-TRUNCATION = Stage[Prompt | None]()  # what is kept of a prompt that overflows; None leads on to OVERFLOW
+MAY_CUT = Stage[bool]()  # a prompt that overflows
+CUT = Stage[Prompt | None]()  # what is kept of it; None leads on to OVERFLOW
 OVERFLOW = Stage[Refusal | None]()  # None is an empty reply
 REPLICA = Stage[int]()
 CACHE_BLOCK = Stage[int | None]()  # in tokens; None for no cache

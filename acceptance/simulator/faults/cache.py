@@ -44,17 +44,17 @@ SWITCHES = [
     Quirk(
         "checkpointed_cache",
         "The second question on a document misses and the third hits",
-        CACHE.changes(lambda _, match: match._replace(hits=match.checkpoint)),
+        CACHE.changes(lambda _, match: replace(match, hits=match.checkpoint)),
     ),
     Fault(
         "exact_repeat_only",
         "An exact repeat hits; a new question on the same document never does",
-        CACHE.changes(lambda _, match: match if match.is_repeat else match._replace(hits=0)),
+        CACHE.changes(lambda _, match: match if match.is_repeat else replace(match, hits=0)),
     ),
     Quirk(
         "template_hits",
         "A fresh prompt hits the few dozen tokens of the chat template",
-        CACHE.changes(lambda _, match: match._replace(hits=max(match.hits, PREAMBLE_TOKENS))),
+        CACHE.changes(lambda _, match: replace(match, hits=max(match.hits, PREAMBLE_TOKENS))),
     ),
     Fault(
         "wrong_warm_answers",

@@ -7,21 +7,21 @@ from msgspec.structs import replace
 from acceptance.simulator.exchange import Reply, Request, Turn
 from acceptance.simulator.faults.switch import Fault, Quirk, refuses, sometimes, streamed, unstreamed
 from acceptance.simulator.model.reply import REASONING_TOKENS, wrapped
-from acceptance.simulator.stages import OBEYS_LIMIT, REASONING, REPLY, REQUEST, Job
+from acceptance.simulator.stages import OBEYS_LIMIT, REASONING, REPLY, REQUEST, Condition, Effect, Job
 
 _MARKERS = "<|close|>think<|sep|><|open|>response<|sep|>"
 
 
-def _dropped(where: Callable[[Turn], object] = lambda _: True) -> Callable[[Job, Request], Request]:
-    return lambda _, request: replace(
-        request, turns=[replace(turn, reasoning="") if where(turn) else turn for turn in request.turns]
-    )
+def _dropped(where: Callable[[Turn, bool], object] = lambda *_: True, when: Condition | None = None) -> Effect:
+    """`where` is given each turn, and whether it comes before the last user message."""
 
+    def change(job: Job, request: Request) -> Request:
+        last_user = max((index for index, turn in enumerate(request.turns) if turn.role == "user"), default=0)
+        turns = enumerate(request.turns)
+        kept = [replace(turn, reasoning="") if where(turn, index < last_user) else turn for index, turn in turns]
+        return replace(request, turns=kept)
 
-def _dropped_across_turns(job: Job, request: Request) -> Request:
-    last_user = max((index for index, turn in enumerate(request.turns) if turn.role == "user"), default=0)
-    earlier = [replace(turn, reasoning="") for turn in request.turns[:last_user]]
-    return replace(request, turns=earlier + request.turns[last_user:])
+    return REQUEST.changes(change, when)
 
 
 def _answer_in_reasoning(job: Job, reply: Reply) -> Reply:
@@ -45,32 +45,26 @@ def _with_markers(job: Job, reply: Reply) -> Reply:
     return reply if marked else replace(reply, answer=wrapped(_MARKERS, reply.answer, ""))
 
 
+_ACROSS_TURNS = _dropped(lambda _, earlier: earlier)
+
 SWITCHES = [
     Fault("reasoning_refused", "Passed-back reasoning gets a 400", refuses("reasoning")),
-    Fault(
-        "reasoning_dropped",
-        "Passed-back reasoning gets a 200 but never reaches the prompt",
-        REQUEST.changes(_dropped()),
-    ),
-    Fault(
-        "reasoning_dropped_across_turns",
-        "The same, only before the last user message",
-        REQUEST.changes(_dropped_across_turns),
-    ),
+    Fault("reasoning_dropped", "Passed-back reasoning gets a 200 but never reaches the prompt", _dropped()),
+    Fault("reasoning_dropped_across_turns", "The same, only before the last user message", _ACROSS_TURNS),
     Fault(
         "reasoning_dropped_in_tool_loops",
         "The same, only in messages that call tools",
-        REQUEST.changes(_dropped(lambda turn: turn.calls)),
+        _dropped(lambda turn, _: turn.calls),
     ),
     Fault(
         "reasoning_dropped_sometimes",
         "The same, on `intermittent_rate` of requests",
-        REQUEST.changes(_dropped(), when=lambda job: "reasoning_dropped" not in job.settings.faults and sometimes(job)),
+        _dropped(when=lambda job: "reasoning_dropped" not in job.settings.faults and sometimes(job)),
     ),
     Quirk(
         "reasoning_tool_turns_only",
         "Reasoning before the last user message is dropped; harmless with keep = tool_turns",
-        REQUEST.changes(_dropped_across_turns),
+        _ACROSS_TURNS,
     ),
     # Its length
     Fault(

@@ -18,12 +18,13 @@ def _server_error(job: Job) -> Refusal:
     return Refusal(job.random.choice((500, 502, 503)), "The server had an error while processing your request.")
 
 
-def _byte_cap(job: Job) -> int:
-    return job.settings.max_body_bytes or 2 * job.settings.window
+def _byte_cap(status: int) -> Effect:
+    def check(job: Job, _: None) -> None:
+        if job.body_bytes > (cap := job.settings.max_body_bytes or 2 * job.settings.window):
+            message = f"Request body too large: the limit is {cap} bytes."
+            raise Page(413, "413 Request Entity Too Large") if status == 413 else Refusal(status, message)
 
-
-def _over_byte_cap(job: Job) -> bool:
-    return job.body_bytes > _byte_cap(job)
+    return ADMISSION.changes(check)
 
 
 def _quota(status: int) -> Effect:
@@ -63,18 +64,8 @@ SWITCHES = [
         "`error_rate` of requests get a 500, 502 or 503",
         ADMISSION.raises(_server_error, when=lambda job: job.random.random() < job.settings.error_rate),
     ),
-    Fault(
-        "byte_cap_400",
-        "A body over `max_body_bytes` gets a 400",
-        ADMISSION.raises(
-            lambda job: Refusal(400, f"Request body too large: the limit is {_byte_cap(job)} bytes."), _over_byte_cap
-        ),
-    ),
-    Fault(
-        "byte_cap_413",
-        "A body over `max_body_bytes` gets a 413 in HTML",
-        ADMISSION.raises(lambda _: Page(413, "413 Request Entity Too Large"), _over_byte_cap),
-    ),
+    Fault("byte_cap_400", "A body over `max_body_bytes` gets a 400", _byte_cap(400)),
+    Fault("byte_cap_413", "A body over `max_body_bytes` gets a 413 in HTML", _byte_cap(413)),
     Fault("quota_413", "A prompt over `quota_tokens` gets a 413 about the per-minute quota", _quota(413)),
     Fault("quota_429", "A prompt over `quota_tokens` gets a 429 about the per-minute quota", _quota(429)),
     Fault(

@@ -7,19 +7,7 @@ from acceptance.simulator.dialect import OVERFLOW_OF_SUM
 from acceptance.simulator.exchange import Refusal, Reset
 from acceptance.simulator.faults.switch import Fault, Quirk, streamed, unstreamed
 from acceptance.simulator.model.template import Prompt, size, without
-from acceptance.simulator.stages import (
-    DIALECT,
-    OVERFLOW,
-    PROMPT_COUNT,
-    TRUNCATION,
-    WINDOW,
-    Condition,
-    Effect,
-    Job,
-    Stage,
-)
-
-_SPARED = Stage[bool]()  # from every cut
+from acceptance.simulator.stages import CUT, DIALECT, MAY_CUT, OVERFLOW, PROMPT_COUNT, WINDOW, Condition, Effect, Job
 
 
 def _room(job: Job) -> int:
@@ -30,18 +18,16 @@ def _cut(part: Literal["start", "middle", "end", "half"], when: Condition | None
     """Of several cuts, the first that is declared holds."""
 
     def change(job: Job, kept: Prompt | None) -> Prompt | None:
-        if kept or _SPARED.apply(job, False):
+        if kept:
             return kept
         keep = job.window // 2 if part == "half" else _room(job)
         start = {"start": 0, "half": 0, "middle": keep // 2, "end": keep}[part]
         return without(job.prompt, start, start + max(size(job.prompt) - keep, 0))
 
-    return TRUNCATION.changes(change, when)
+    return CUT.changes(change, when)
 
 
 def _drop_turns(job: Job, _: Prompt | None) -> Prompt | None:
-    if _SPARED.apply(job, False):
-        return None
     sizes: Counter[int | None] = Counter()
     for part in job.prompt:
         sizes[part.turn] += len(part.tokens)
@@ -58,7 +44,7 @@ _DEFAULT_CUT = _cut("middle", when=lambda job: "drop_messages" not in job.settin
 
 
 def _only(condition: Condition) -> tuple[Effect, Effect]:
-    return _DEFAULT_CUT, _SPARED.becomes(True, when=lambda job: not condition(job))
+    return _DEFAULT_CUT, MAY_CUT.becomes(False, when=lambda job: not condition(job))
 
 
 SWITCHES = [
@@ -82,7 +68,7 @@ SWITCHES = [
     Fault(
         "drop_messages",
         "Over the limit, drops whole earlier messages; refuses if the last alone is too long",
-        TRUNCATION.changes(_drop_turns),
+        CUT.changes(_drop_turns),
     ),
     Fault("truncate_half", "Over the limit, keeps only the last half window", _cut("half")),
     Fault("truncate_start", "Over the limit, answers 200 and drops the start", _cut("start")),

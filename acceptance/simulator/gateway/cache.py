@@ -17,8 +17,6 @@ class _Block(Struct, gc=False):
 
 
 class Lookup(Struct, frozen=True):
-    hits: int
-    writes: int
     keys: list[int]
     shared_blocks: int
     tail: bytes
@@ -29,9 +27,10 @@ class PrefixCache:
         self._blocks: OrderedDict[int, _Block] = OrderedDict()
 
     def look_up(self, job: Job) -> Lookup:
+        """Sets the job's hits and writes, and returns what to store once its prefill is done."""
         replica, block = REPLICA.apply(job, 0), CACHE_BLOCK.apply(job, job.settings.cache_block)
         if block is None:
-            return Lookup(0, 0, [], 0, b"")
+            return Lookup([], 0, b"")
         data = b"".join(part.tokens for part in job.prompt)
         step = block * job.prompt[0].tokens.itemsize
         keys, key = [], replica
@@ -49,8 +48,9 @@ class PrefixCache:
         while resumable and not _is_checkpoint(shared[resumable - 1], data, resumable * step):
             resumable -= 1
         is_repeat = 0 < len(shared) == len(keys) and shared[-1].tail == tail
-        hits = CACHE.apply(job, CacheMatch(len(shared) * block, is_repeat, resumable * block)).hits
-        return Lookup(hits, max(len(keys) * block - hits, 0), keys, len(shared), tail)
+        job.hits = CACHE.apply(job, CacheMatch(len(shared) * block, is_repeat, resumable * block)).hits
+        job.writes = max(len(keys) * block - job.hits, 0)
+        return Lookup(keys, len(shared), tail)
 
     def store(self, lookup: Lookup) -> None:
         now = time.monotonic()

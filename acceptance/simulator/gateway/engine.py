@@ -42,8 +42,8 @@ class Engine:
             return self._whole(job, front)
 
         reading = await _computed(job, lambda: read(job.prompt))
+        job.found = reading.lines
         lookup = self._cache.look_up(job)
-        job.found, job.hits, job.writes = reading.lines, lookup.hits, lookup.writes
         wait = timing.first_token_s(job)
         job.reply = _reply(job, reading.question)
         job.running.append(job)
@@ -109,7 +109,8 @@ async def _admit(job: Job) -> bool:
     job.sent_tokens = size(prompt)
     job.prompt = stages.PROMPT.apply(job, prompt)
     if job.overflows:
-        if (kept := await _computed(job, lambda: stages.TRUNCATION.apply(job, None))) is None:
+        kept = await _computed(job, lambda: stages.CUT.apply(job, None)) if stages.MAY_CUT.apply(job, True) else None
+        if kept is None:
             return False
         job.prompt = kept
     job.kept_tokens = size(job.prompt)

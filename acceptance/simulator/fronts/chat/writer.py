@@ -1,4 +1,4 @@
-"""A completion or an error as the bytes of one body or of a stream, in the host's dialect."""
+"""Replies, errors and the model list as bytes, in the host's dialect."""
 
 import time
 from functools import cached_property
@@ -115,9 +115,8 @@ class Writer:
         settings, dialect = self._job.settings, self._dialect
         window = settings.advertised_window or settings.window
         if path != "/v1/models" or dialect.listing == "none":
-            return filled(
-                dialect.routes.get(path), version=settings.engine_version, window=window, model=settings.model
-            )
+            facts = dialect.routes.get(path)
+            return filled(facts, version=settings.engine_version, window=window, model=settings.model)
         entry = {"id": settings.model, "object": "model", "created": 1_780_000_000, "owned_by": dialect.owned_by}
         for field in dialect.window_fields:
             _put(entry, field, window)
