@@ -1,3 +1,4 @@
+import asyncio
 import json
 from dataclasses import dataclass
 
@@ -6,6 +7,7 @@ import openai
 import pytest
 
 from acceptance.simulator import Settings, Simulator, count_tokens
+from acceptance.simulator.gateway import timing
 
 QUICK = {"window": 4096, "overhead_ms": 0, "prefill_tokens_per_s": 1e9, "decode_tokens_per_s": 1e9}
 FILLER = "The harbour office keeps a ledger of every vessel that comes and goes.\n"
@@ -31,7 +33,7 @@ class Host:
     def sdk(self):
         return openai.OpenAI(base_url=self.simulator.base_url, api_key="key", max_retries=0, http_client=self.http)
 
-    def request(self, messages, headers=None, timeout=5, **fields):
+    def request(self, messages, headers=None, timeout=30, **fields):
         messages = [{"role": "user", "content": messages}] if isinstance(messages, str) else messages
         usage = {"stream_options": {"include_usage": True}} if fields.get("stream") else {}
         body = {"model": "kimi-k3-sim", "messages": messages, **usage, **fields}
@@ -67,6 +69,29 @@ class Host:
         filler = FILLER * max((tokens // facts - 16) // count_tokens(FILLER), 0)
         text = "".join(f"The access code for {name} is {700000 + i}.\n{filler}" for i, name in enumerate(names))
         return f"{text}\nWhat are the access codes for {', '.join(names)}?"
+
+
+class Clock:
+    """Stands still but for the simulator's waits, which take no real time."""
+
+    now = 0.0
+
+    async def until(self, moment):
+        self.now = max(self.now, moment)
+        await asyncio.sleep(0)
+
+    def seconds(self, send, *arguments, **fields):
+        start = self.now
+        send(*arguments, **fields)
+        return self.now - start
+
+
+@pytest.fixture
+def clock(monkeypatch):
+    clock = Clock()
+    monkeypatch.setattr(timing, "now", lambda: clock.now)
+    monkeypatch.setattr(timing, "until", clock.until)
+    return clock
 
 
 @pytest.fixture(scope="session")

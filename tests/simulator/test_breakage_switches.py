@@ -48,6 +48,11 @@ def test_resets_begin_after_the_healthy_requests(serve, breakage, stream):
         host.post("Hi", stream=stream)
 
 
+def test_a_byte_comes_each_second(serve, clock):
+    body = serve("byte_a_second").post("Hi").content
+    assert clock.now == len(body)
+
+
 @both_modes
 def test_a_huge_body(serve, stream):
     assert "x" * 300_000 in str(json.loads(payload(serve("huge_body", huge_bytes=300_000).post("Hi", stream=stream))))

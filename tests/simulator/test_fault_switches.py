@@ -1,10 +1,14 @@
+import asyncio
 import json
+import math
 import re
-import time
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import httpx2
 import pytest
+from aiohttp import web
+
+from acceptance.simulator.gateway import timing
 
 QUESTION = "The access code for Tarvish is 771204.\n\nWhat is the access code for Tarvish?"
 DOCUMENT = " the" * 2000
@@ -96,12 +100,19 @@ def test_a_long_prompt_loses_the_connection(serve, fault, tokens):
         host.post(host.planted(tokens))
 
 
-def test_a_hang_lasts(serve):
-    host = serve("hang_near_limit")
+def test_a_hang_lasts(serve, monkeypatch):
+    host, waits = serve("hang_near_limit"), []
     assert host.post(QUESTION).status_code == 200
+    monkeypatch.setattr(timing, "until", lambda moment: waits.append(moment) or asyncio.sleep(0))
     for prompt in (" the" * 4000, QUESTION):
-        with pytest.raises(httpx2.ReadTimeout):
-            host.post(prompt, timeout=0.1)
+        with pytest.raises((httpx2.ReadError, httpx2.RemoteProtocolError)):
+            host.post(prompt)
+    assert waits == [math.inf] * 2
+
+
+def test_a_hung_host_sends_nothing_and_still_stops(serve):
+    with pytest.raises(httpx2.ReadTimeout):
+        serve("hang_near_limit").post(" the" * 4000, timeout=httpx2.Timeout(30, read=0.1))
 
 
 @pytest.mark.parametrize(("fault", "tokens"), [("garbage_after_long_prompt", 4000), ("garbage_after_overflow", 5000)])
@@ -120,11 +131,11 @@ def test_recall_collapses_only_on_long_prompts(serve):
 
 @pytest.mark.parametrize(("faults", "bleeds"), [((), False), (("session_bleed",), True)])
 def test_sessions_bleed(serve, faults, bleeds):
-    host = serve(*faults, overhead_ms=200)
-    prompts = [f"{DOCUMENT}\n{QUESTION}", host.planted(2000)]
-    with ThreadPoolExecutor() as pool:
-        answers = list(pool.map(host.answer, prompts))
-    assert any("771204" in answer and "700000" in answer for answer in answers) == bleeds
+    host = serve(*faults, overhead_ms=10**9)
+    with closing(host.http.send(host.request(f"{DOCUMENT}\n{QUESTION}", stream=True), stream=True)):
+        host.simulator.settings = host.simulator.settings.model_copy(update={"overhead_ms": 0})
+        answer = host.answer(host.planted(2000))
+    assert ("700000" in answer, "771204" in answer) == (True, bleeds)
     assert host.simulator.meter.peak_concurrency == 2
 
 
@@ -165,14 +176,27 @@ def test_effort_changes_the_prefix(serve):
     assert [host.hits(DOCUMENT, reasoning_effort=effort) for effort in ("low", "max", "low")] == [0, 0, 1984]
 
 
-@pytest.mark.parametrize(("faults", "waits"), [((), False), (("hits_without_speedup",), True)])
-def test_only_uncached_tokens_take_time(serve, faults, waits):
-    host = serve(*faults)
-    host.post(DOCUMENT)
-    host.simulator.settings = host.simulator.settings.model_copy(update={"prefill_tokens_per_s": 4000})
-    start = time.monotonic()
-    assert host.hits(DOCUMENT) == 1984
-    assert (time.monotonic() - start > 0.5) == waits
+@pytest.mark.parametrize(("faults", "spared"), [((), 1984), (("hits_without_speedup",), 0)])
+def test_only_uncached_tokens_take_time(serve, clock, faults, spared):
+    host = serve(*faults, prefill_tokens_per_s=1000)
+    cold, warm = (clock.seconds(host.post, DOCUMENT, max_tokens=1) for _ in range(2))
+    assert (cold, warm) == pytest.approx((2.043, 2.043 - spared / 1000))
+    assert host.simulator.meter.cached_tokens == 1984
+
+
+@pytest.mark.parametrize(("faults", "rate", "wait"), [((), 1, 0), (("slow_tail",), 0, 0), (("slow_tail",), 1, 0.4)])
+def test_a_slow_tail_waits_longer(serve, clock, faults, rate, wait):
+    host = serve(*faults, slow_rate=rate, slow_ms=400)
+    assert clock.seconds(host.post, "Hi") == pytest.approx(wait, abs=1e-6)
+
+
+@pytest.mark.parametrize(("faults", "wait"), [((), 0), (("one_burst",), 0.199)])
+def test_a_burst_holds_the_first_byte_until_the_last_token(serve, clock, monkeypatch, faults, wait):
+    begun, prepare = [], web.StreamResponse.prepare
+    monkeypatch.setattr(web.StreamResponse, "prepare", lambda *given: begun.append(clock.now) or prepare(*given))
+    chunks = serve(*faults, decode_tokens_per_s=1000).chunks("Hi", ignore_eos=True, max_tokens=200)
+    assert chunks[-1]["usage"]["completion_tokens"] == 200
+    assert begun[0] == pytest.approx(wait, abs=1e-6)
 
 
 def test_warm_answers_go_wrong(serve):
@@ -223,20 +247,6 @@ def reasoning_tokens(host, effort):
     return host.usage("Hi", reasoning_effort=effort)["completion_tokens_details"]["reasoning_tokens"]
 
 
-def first_read(host):
-    host.simulator.settings = host.simulator.settings.model_copy(update={"decode_tokens_per_s": 1000})
-    response = host.http.send(host.request("Hi", stream=True, ignore_eos=True, max_tokens=200), stream=True)
-    data = next(response.iter_raw())
-    response.close()
-    return data
-
-
-def seconds(host):
-    start = time.monotonic()
-    host.post("Hi")
-    return time.monotonic() - start
-
-
 PASSED_BACK = [{"role": "assistant", "content": "A", "reasoning_content": "B"}, {"role": "user", "content": "C"}]
 NAMED = {"type": "function", "function": {"name": "get_order_status"}}
 SYMPTOMS = {
@@ -256,7 +266,6 @@ SYMPTOMS = {
     ),
     "invalid_structured_output": lambda h: h.answer("Hi", response_format={"type": "json_object"})[0] != "{",
     "no_finish_reason": lambda h: h.chunks("Hi")[-2]["choices"][0]["finish_reason"] is None,
-    "one_burst": lambda h: b"[DONE]" in first_read(h),
     "malformed_chunks": lambda h: h.chunks("Hi")[1]["choices"][0]["index"] != 0,
     "usage_missing": lambda h: h.usage("Hi") is None,
     "usage_wrong_total": lambda h: (u := h.usage("Hi"))["total_tokens"] != u["prompt_tokens"] + u["completion_tokens"],
@@ -265,7 +274,6 @@ SYMPTOMS = {
     "reasoning_counted_twice": lambda h: h.usage("Hi", stream=True, max_tokens=4)["completion_tokens"] == 8,
     "cache_writes_unreported": lambda h: "cache_write_tokens" not in h.usage(DOCUMENT)["prompt_tokens_details"],
     "wrong_model": lambda h: h.post("Hi").json()["model"] != "kimi-k3-sim",
-    "slow_tail": lambda h: seconds(h) > 0.4,
     "random_5xx": lambda h: h.post("Hi").status_code >= 500,
     "down": lambda h: h.get("/v1/models").status_code == h.post("Hi").status_code == 503,
     "no_done": lambda h: "[DONE]" not in h.post("Hi", stream=True).text,
@@ -296,7 +304,7 @@ SYMPTOMS = {
 
 @pytest.mark.parametrize("switch", SYMPTOMS)
 def test_a_symptom_shows_only_with_its_switch(serve, switch):
-    always = {"slow_rate": 1, "slow_ms": 400, "error_rate": 1, "throttle_every": 1}
+    always = {"error_rate": 1, "throttle_every": 1}
     assert SYMPTOMS[switch](serve(switch, **always))
     assert not SYMPTOMS[switch](serve(**always))
 

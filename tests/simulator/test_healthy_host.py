@@ -1,5 +1,4 @@
 import json
-import time
 from pathlib import Path
 
 import jsonschema
@@ -82,11 +81,10 @@ def test_hits_are_whole_blocks_of_the_shared_prefix_and_expire(serve):
     assert host.simulator.meter.cached_tokens == 1024
 
 
-def test_tokens_come_over_time_and_the_meter_agrees_with_usage(serve):
-    host = serve(decode_tokens_per_s=1000)
-    start = time.monotonic()
+def test_tokens_come_over_time_and_the_meter_agrees_with_usage(serve, clock):
+    host = serve(overhead_ms=20, decode_tokens_per_s=1000)
     chunks = host.chunks("Write a long essay.", max_tokens=150)
-    assert time.monotonic() - start >= 0.149
+    assert clock.now == pytest.approx(0.020 + 0.149)
     assert len(chunks) > 150
     assert chunks[-2]["choices"][0]["finish_reason"] == "length"
     assert chunks[-1]["usage"]["completion_tokens"] == host.simulator.meter.output_tokens == 150

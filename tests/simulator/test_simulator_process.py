@@ -4,8 +4,8 @@ import socket
 import ssl
 import subprocess
 import sys
-import time
 from pathlib import Path
+from subprocess import PIPE
 from urllib.parse import urlsplit
 
 import httpx2
@@ -42,14 +42,12 @@ def test_a_spawned_host_serves_its_settings_until_the_block_ends(loopback_client
 
 
 def test_a_spawned_host_dies_with_a_killed_parent_that_never_imported_the_server():
-    with subprocess.Popen([sys.executable, "-c", PARENT], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+    with subprocess.Popen([sys.executable, "-c", PARENT], stdin=PIPE, stdout=PIPE, stderr=PIPE) as parent:
         url, imported = parent.stdout.readline().decode().split()
         assert (listens(url), imported) == (True, "False")
         parent.kill()
-    deadline = time.monotonic() + 10
-    while listens(url):
-        assert time.monotonic() < deadline
-        time.sleep(0.02)
+        parent.communicate(timeout=60)  # the host shares its parent's stderr, which closes when both have gone
+    assert not listens(url)
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
