@@ -7,7 +7,7 @@ import pytest
 from acceptance.errors import SetupError
 from acceptance.nightly.history import history_of
 from acceptance.run.verify import differences
-from acceptance.simulator import template
+from acceptance.simulator.model import template
 from tests.harness import ROOT
 from tests.nightly.nights import failed, probes
 

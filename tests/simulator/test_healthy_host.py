@@ -1,5 +1,4 @@
 import json
-import time
 from pathlib import Path
 
 import jsonschema
@@ -8,7 +7,7 @@ import pytest
 
 from acceptance.corpus.documents import load_documents
 from acceptance.corpus.graders import grade
-from acceptance.corpus.prompts import question_messages
+from acceptance.corpus.prompts import question_turns
 from acceptance.corpus.questions import load_questions
 from acceptance.corpus.tokens import load_tokenizer
 from acceptance.simulator import count_tokens, write_tokenizer
@@ -21,7 +20,10 @@ def test_it_answers_the_sample_questions(serve):
     host, documents = serve(), {document.name: document for document in load_documents(ROOT / "documents")}
     questions = load_questions(ROOT / "criteria/questions.csv", documents.values())
     assert questions
-    assert [q for q in questions if not grade(q, host.answer(question_messages(documents[q.document], q.text)))] == []
+    for question in questions:
+        system, user = question_turns(documents[question.document], question.text)
+        messages = [{"role": "system", "content": system.text}, {"role": "user", "content": user.text}]
+        assert grade(question, host.answer(messages)), question.text
 
 
 @pytest.mark.parametrize(
@@ -82,11 +84,10 @@ def test_hits_are_whole_blocks_of_the_shared_prefix_and_expire(serve):
     assert host.simulator.meter.cached_tokens == 1024
 
 
-def test_tokens_come_over_time_and_the_meter_agrees_with_usage(serve):
-    host = serve(decode_tokens_per_s=1000)
-    start = time.monotonic()
+def test_tokens_come_over_time_and_the_meter_agrees_with_usage(serve, clock):
+    host = serve(overhead_ms=20, decode_tokens_per_s=1000)
     chunks = host.chunks("Write a long essay.", max_tokens=150)
-    assert time.monotonic() - start >= 0.149
+    assert clock.now == pytest.approx(0.020 + 0.149)
     assert len(chunks) > 150
     assert chunks[-2]["choices"][0]["finish_reason"] == "length"
     assert chunks[-1]["usage"]["completion_tokens"] == host.simulator.meter.output_tokens == 150

@@ -1,15 +1,13 @@
-"""A chat request, and the reasons to refuse one before reading its prompt."""
+"""The body of a chat request, and the reasons to refuse one before reading its prompt."""
 
-from dataclasses import dataclass
-from random import Random
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta, Struct
 
-from acceptance.simulator.dialects import Dialect
-from acceptance.simulator.refusal import Refusal
-from acceptance.simulator.settings import Settings
+from acceptance.simulator.exchange import Function, Refusal, Request, Role, Turn
+from acceptance.simulator.fronts.chat.dialects import ChatDialect
+from acceptance.simulator.parameters import Parameters
 
 _EFFORTS = {"low": "low", "high": "high", "max": "max"}
 _OTHER_EFFORTS = {"none": "low", "minimal": "low", "medium": "high", "xhigh": "max"}
@@ -18,13 +16,6 @@ model messages stream stream_options max_tokens max_completion_tokens temperatur
 tool_choice parallel_tool_calls response_format reasoning_effort frequency_penalty presence_penalty logit_bias logprobs
 top_logprobs
 """
-
-
-class Function(Struct):
-    name: str
-    description: str | None = None
-    parameters: dict[str, Any] | None = None
-    arguments: str = ""
 
 
 class Tool(Struct):
@@ -39,16 +30,12 @@ class TextPart(Struct):
 
 
 class Message(Struct):
-    role: Literal["system", "developer", "user", "assistant", "tool"]
+    role: Role
     content: str | list[TextPart] | None = None
     reasoning_content: str | None = None
     reasoning: str | None = None
     tool_calls: list[Tool] | None = None
     tool_call_id: str | None = None
-
-    @property
-    def text(self) -> str:
-        return "\n".join(part.text for part in self.content) if isinstance(self.content, list) else self.content or ""
 
 
 class StreamOptions(Struct):
@@ -82,30 +69,7 @@ class Chat(Struct):
     context_length_exceeded_behavior: str | None = None
 
 
-@dataclass(frozen=True)
-class Job:
-    """One request, with the host as it was when the request came."""
-
-    chat: Chat
-    settings: Settings
-    dialect: Dialect
-    random: Random
-    id: str
-
-    @property
-    def effort(self) -> str:
-        return (_EFFORTS | _OTHER_EFFORTS)[self.chat.reasoning_effort or "max"]
-
-    @property
-    def output_limit(self) -> int | None:
-        limits = (getattr(self.chat, name) for name in self.dialect.limit_fields)
-        return next((min(limit, self.settings.max_output_tokens) for limit in limits if limit), None)
-
-    def sometimes(self, switch: str) -> bool:
-        return self.settings.has(switch) and self.random.random() < self.settings.intermittent_rate
-
-
-def parse_chat(body: object, settings: Settings, dialect: Dialect) -> Chat:
+def parse(body: object, settings: Parameters, dialect: ChatDialect) -> Request:
     try:
         chat = msgspec.convert(body, Chat)
     except msgspec.ValidationError as error:
@@ -115,25 +79,48 @@ def parse_chat(body: object, settings: Settings, dialect: Dialect) -> Chat:
     if "unknown_fields" in dialect.refuses and isinstance(body, dict):
         for name in sorted(body.keys() - _OPENAI_FIELDS.split()):
             raise Refusal(422, f"Extra inputs are not permitted: {name}", param=name)
-    _check_limits(chat, settings, dialect)
+    output_limit = _output_limit(chat, dialect, settings.max_output_tokens)
     _check_options(chat, dialect)
-    _check_history(chat, settings)
-    return chat
+    _check_history(chat, dialect)
+    choice, form = chat.tool_choice, chat.response_format
+    return Request(
+        turns=[_turn(message, dialect) for message in chat.messages],
+        stream=bool(chat.stream),
+        wants_usage=bool(chat.stream_options and chat.stream_options.include_usage),
+        output_limit=output_limit,
+        effort=(_EFFORTS | _OTHER_EFFORTS)[chat.reasoning_effort or "max"],
+        tools=[tool.function for tool in chat.tools or ()],
+        tool_use=choice.function if isinstance(choice, Tool) else choice or "auto",
+        parallel_calls=chat.parallel_tool_calls is not False,
+        wants_json=form is not None and form.type != "text",
+        schema=form.json_schema.schema if form and form.json_schema else None,
+        endless=bool(chat.ignore_eos),
+        affinity=chat.prompt_cache_key,
+        forbids_truncation=chat.context_length_exceeded_behavior == "error",
+    )
 
 
-def _check_limits(chat: Chat, settings: Settings, dialect: Dialect) -> None:
-    if "max_tokens" in dialect.refuses and chat.max_tokens:
+def _turn(message: Message, dialect: ChatDialect) -> Turn:
+    content = message.content or ""
+    text = content if isinstance(content, str) else "\n".join(part.text for part in content)
+    reasoning = (dialect.reads_reasoning_content and message.reasoning_content) or message.reasoning or ""
+    return Turn(message.role, text, reasoning, [call.function for call in message.tool_calls or ()])
+
+
+def _output_limit(chat: Chat, dialect: ChatDialect, most: int) -> int | None:
+    if dialect.refuses_max_tokens == "always" and chat.max_tokens:
         message = "Unsupported parameter: 'max_tokens' is not supported with this model. Use 'max_completion_tokens'."
         raise Refusal(400, message, code="unsupported_parameter", param="max_tokens")
-    if "both_limits" in dialect.refuses and chat.max_tokens and chat.max_completion_tokens:
+    if dialect.refuses_max_tokens == "with_the_other" and chat.max_tokens and chat.max_completion_tokens:
         raise Refusal(400, "max_tokens and max_completion_tokens cannot both be set.", param="max_tokens")
-    most = settings.max_output_tokens
-    for name in dialect.limit_fields:
-        if (getattr(chat, name) or 0) > most and not settings.has("output_limit_lowered"):
+    limits: dict[str, int] = {name: limit for name in dialect.limit_fields if (limit := getattr(chat, name))}
+    for name, limit in limits.items():
+        if limit > most and not dialect.lowers_limit:
             raise Refusal(400, f"{name} is too large: this model supports at most {most} output tokens.", param=name)
+    return next((min(limit, most) for limit in limits.values()), None)
 
 
-def _check_options(chat: Chat, dialect: Dialect) -> None:
+def _check_options(chat: Chat, dialect: ChatDialect) -> None:
     if "temperature" in dialect.refuses and chat.temperature not in (None, 1):
         raise Refusal(400, "invalid temperature: only 1 is allowed for this model", param="temperature")
     efforts = _EFFORTS if "other_efforts" in dialect.refuses else _EFFORTS | _OTHER_EFFORTS
@@ -146,11 +133,11 @@ def _check_options(chat: Chat, dialect: Dialect) -> None:
             raise Refusal(400, "tool_choice names a tool that is not in tools.", param="tool_choice")
 
 
-def _check_history(chat: Chat, settings: Settings) -> None:
+def _check_history(chat: Chat, dialect: ChatDialect) -> None:
     called: set[str] = set()
     for message in chat.messages:
         called.update(call.id for call in message.tool_calls or ())
         if message.role == "tool" and message.tool_call_id not in called:
             raise Refusal(400, "A tool message answers no earlier tool call.", param="messages")
-        if settings.has("reasoning_refused") and (message.reasoning_content or message.reasoning):
+        if "reasoning" in dialect.refuses and (message.reasoning_content or message.reasoning):
             raise Refusal(400, "The reasoning_content field is not allowed in input messages.", param="messages")

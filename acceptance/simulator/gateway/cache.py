@@ -2,25 +2,21 @@
 
 import time
 from collections import OrderedDict
-from dataclasses import dataclass
 
-from acceptance.simulator.settings import Settings
-from acceptance.simulator.template import PREAMBLE_TOKENS, Prompt, size
+from msgspec import Struct
+
+from acceptance.simulator.stages import CACHE, CACHE_BLOCK, REPLICA, CacheMatch, Job
 
 _CAPACITY = 500_000  # blocks; the least recently used go first
 
 
-@dataclass
-class _Block:
+class _Block(Struct, gc=False):
     used: float
     fork: bool = False  # two prompts have parted here
     tail: bytes | None = None  # the rest of the last prompt that had no further block
 
 
-@dataclass(frozen=True)
-class Lookup:
-    hits: int
-    writes: int
+class Lookup(Struct, frozen=True):
     keys: list[int]
     shared_blocks: int
     tail: bytes
@@ -30,33 +26,31 @@ class PrefixCache:
     def __init__(self) -> None:
         self._blocks: OrderedDict[int, _Block] = OrderedDict()
 
-    def look_up(self, prompt: Prompt, replica: int, settings: Settings) -> Lookup:
-        if settings.has("no_cache"):
-            return Lookup(0, 0, [], 0, b"")
-        block = 1472 if settings.has("large_cache_blocks") else settings.cache_block
-        data = b"".join(part.tokens for part in prompt)
-        step = block * prompt[0].tokens.itemsize
+    def look_up(self, job: Job) -> Lookup:
+        """Sets the job's hits and writes, and returns what to store once its prefill is done."""
+        replica, block = REPLICA.apply(job, 0), CACHE_BLOCK.apply(job, job.settings.cache_block)
+        if block is None:
+            return Lookup([], 0, b"")
+        data = b"".join(part.tokens for part in job.prompt)
+        step = block * job.prompt[0].tokens.itemsize
         keys, key = [], replica
-        for index in range((size(prompt) - 1) // block):  # the last token is always computed afresh
+        for index in range((job.kept_tokens - 1) // block):  # the last token is always computed afresh
             key = hash((key, data[index * step : (index + 1) * step]))
             keys.append(key)
 
-        shared, oldest = [], time.monotonic() - settings.cache_ttl_s
+        shared, oldest = [], time.monotonic() - job.settings.cache_ttl_s
         for key in keys:
             if (found := self._blocks.get(key)) is None or found.used < oldest:
                 break
             shared.append(found)
 
-        usable, tail = len(shared), data[len(keys) * step :]
-        if settings.has("exact_repeat_only"):
-            usable = usable if shared and usable == len(keys) and shared[-1].tail == tail else 0
-        elif settings.has("checkpointed_cache"):
-            while usable and not _is_checkpoint(shared[usable - 1], data, usable * step):
-                usable -= 1
-        hits = usable * block
-        if settings.has("template_hits"):
-            hits = max(hits, PREAMBLE_TOKENS)
-        return Lookup(hits, max(len(keys) * block - hits, 0), keys, len(shared), tail)
+        resumable, tail = len(shared), data[len(keys) * step :]
+        while resumable and not _is_checkpoint(shared[resumable - 1], data, resumable * step):
+            resumable -= 1
+        is_repeat = 0 < len(shared) == len(keys) and shared[-1].tail == tail
+        job.hits = CACHE.apply(job, CacheMatch(len(shared) * block, is_repeat, resumable * block)).hits
+        job.writes = max(len(keys) * block - job.hits, 0)
+        return Lookup(keys, len(shared), tail)
 
     def store(self, lookup: Lookup) -> None:
         now = time.monotonic()

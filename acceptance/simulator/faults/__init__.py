@@ -1,0 +1,1 @@
+"""Faults, quirks and breakages that act on every front, by subject."""

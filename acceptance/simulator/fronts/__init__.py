@@ -1,0 +1,1 @@
+"""One folder for each API by which the host is spoken to."""
