@@ -3,11 +3,10 @@
 import asyncio
 import json
 import os
-import subprocess
-import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import NamedTemporaryFile
 
 from acceptance.checks.topics import clauses_of, turn_of
 from acceptance.evidence import Selection
@@ -15,6 +14,7 @@ from acceptance.run.inputs import load_inputs
 from acceptance.run.loading import load_contracts
 from acceptance.run.run import Run
 from acceptance.store.run import StoredRun
+from tests import forked
 
 ROOT = Path(__file__).parent.parent
 KEY = "sk-test-0f3a9c2e7b5d41688d2c"
@@ -71,7 +71,7 @@ def unkept(run):
 
 @dataclass
 class Session:
-    status: int
+    status: int | None
     output: str
     reports: Path
 
@@ -85,25 +85,21 @@ class Session:
         return only
 
 
-def start_pytest(folder, *arguments, env=None):
-    command = [
-        sys.executable,
-        "-m",
-        "pytest",
-        "-p",
-        "no:cacheprovider",
-        "-p",
-        "no:hypothesispytest",
-        *map(str, arguments),
-    ]
+@contextmanager
+def running_pytest(folder, *arguments, env=None):
+    """Gives the process, and the session that it has become once the block ends."""
     outside = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
-    environment = outside | {KEY_ENV: KEY} | (env or {})
-    return subprocess.Popen(
-        command, cwd=folder, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True
-    )
+    session = Session(None, "", folder / "reports")
+    with NamedTemporaryFile("r") as output:
+        process = forked.start(folder, [*map(str, arguments)], outside | {KEY_ENV: KEY} | (env or {}), output.name)
+        try:
+            yield process, session
+            process.join()
+        finally:
+            process.kill()
+        session.status, session.output = process.exitcode, output.read()
 
 
 def run_pytest(folder, *arguments, env=None):
-    process = start_pytest(folder, *arguments, env=env)
-    output, _ = process.communicate()
-    return Session(process.returncode, output, folder / "reports")
+    with running_pytest(folder, *arguments, env=env) as (_, session):
+        return session

@@ -11,6 +11,7 @@ _OPENINGS = ("Bra", "Cor", "Del", "Fen", "Gal", "Hol", "Jor", "Kel", "Lum", "Mar
 _MIDDLES = ("a", "e", "i", "o", "u")
 _ENDINGS = ("dwick", "mont", "stead", "borne", "field", "garth", "holm", "lund", "rick", "thorpe", "vane", "worth")
 _NAMES = ["".join(parts) for parts in product(_OPENINGS, _MIDDLES, _ENDINGS)]
+_NUMBER = re.compile(r"(?<!\d)(?=([0-9]{3})[, ]?([0-9]{3})(?!\d))")  # a lookahead, since two may overlap
 
 
 @dataclass(frozen=True)
@@ -23,8 +24,7 @@ class Fact:
         return f"The locker number of {self.name} is {self.number}."
 
     def is_in(self, text: str) -> bool:
-        digits = str(self.number)
-        return re.search(rf"(?<!\d){digits[:3]}[, ]?{digits[3:]}(?!\d)", text) is not None
+        return any(int(high + low) == self.number for high, low in _NUMBER.findall(text))
 
 
 def invent_names(count: int, chance: random.Random) -> list[str]:

@@ -26,11 +26,11 @@ _PAGE_BYTES, _PAGE_S = 16 << 20, 20
 
 
 @dataclass
-class _Flight:
+class _Attempt:
     request: Request
     decoder: Decoder
     start: float = field(default_factory=time.perf_counter)
-    marks: dict[str, float] = field(default_factory=dict)
+    moments: dict[str, float] = field(default_factory=dict)
     lag: float = 0
     due: float | None = None  # the next tick of watch_own_lag
 
@@ -44,8 +44,8 @@ class _Flight:
     def now(self) -> float:
         return time.perf_counter() - self.start
 
-    async def mark(self, event: str, _: object) -> None:
-        self.marks[event.partition(".")[2]] = self.now()
+    async def note_event(self, event: str, _: object) -> None:
+        self.moments[event.partition(".")[2]] = self.now()
 
     async def read(self, response: httpx2.Response) -> None:
         self.decoder.head(response.status_code, dict(response.headers), self.now())
@@ -55,18 +55,18 @@ class _Flight:
                 return
 
     def end(self, broken: Failure | None, detail: str = "") -> Reply:
-        began, sent = self.marks.get("send_request_headers.started"), self.marks.get("send_request_body.complete")
+        began, sent = self.moments.get("send_request_headers.started"), self.moments.get("send_request_body.complete")
         return self.decoder.end(
             self.now(),
             "connect" if broken and began is None else broken,
             detail,
-            connect_ms=round(began * 1000, 3) if began and "connect_tcp.started" in self.marks else None,
+            connect_ms=round(began * 1000, 3) if began and "connect_tcp.started" in self.moments else None,
             upload_ms=round((sent - began) * 1000, 3) if began and sent else None,
             lag_ms=None if self.due is None else round(max(self.lag, self.now() - self.due) * 1000, 3),
         )
 
 
-_flight: ContextVar[_Flight] = ContextVar("flight")
+_attempt: ContextVar[_Attempt] = ContextVar("attempt")
 
 
 class _RefusedError(Exception):
@@ -80,7 +80,7 @@ class SdkTransport:
         self._access, self._timeout_s = access, timeout_s
         limits = httpx2.Limits(max_connections=None, keepalive_expiry=2)  # sooner than servers drop an idle one
         self._pool = httpx2.AsyncHTTPTransport(verify=access.tls, proxy=access.proxy, limits=limits)
-        hooks: dict[str, list[Any]] = {"request": [self._dress], "response": [self._read_refusal]}
+        hooks: dict[str, list[Any]] = {"request": [self._set_headers], "response": [self._read_refusal]}
         self._sdk = openai.AsyncOpenAI(
             base_url=access.base_url,
             api_key="unused",
@@ -92,25 +92,25 @@ class SdkTransport:
 
     async def send(self, request: Request, timeout_s: float | None = None, keep_objects: bool = False) -> Reply:
         route = self._access.route
-        flight = _Flight(request, route.decoder(request.stream, request.output_tokens, keep_objects))
-        _flight.set(flight)
-        watch = asyncio.create_task(flight.watch_own_lag()) if keep_objects else None  # a close look at the stream
+        attempt = _Attempt(request, route.decoder(request.stream, request.output_tokens, keep_objects))
+        _attempt.set(attempt)
+        watch = asyncio.create_task(attempt.watch_own_lag()) if keep_objects else None  # a close look at the stream
         try:
             async with asyncio.timeout(timeout_s or self._timeout_s):
                 response = await self._sdk.post(route.path, cast_to=httpx2.Response, content=request.body, stream=True)
                 try:
-                    await flight.read(response)
+                    await attempt.read(response)
                 finally:
                     await response.aclose()
         except TimeoutError:
-            return flight.end("timeout")
+            return attempt.end("timeout")
         except (openai.APIConnectionError, httpx2.HTTPError, _RefusedError, OSError) as error:
             cause = error.__cause__ or error
-            return flight.end("reset", f"{type(cause).__name__}: {cause}")
+            return attempt.end("reset", f"{type(cause).__name__}: {cause}")
         finally:
             if watch:
                 watch.cancel()
-        return flight.end(None)
+        return attempt.end(None)
 
     async def get(self, url: str) -> tuple[bytes, dict[str, str]] | None:
         """The body and headers of a page, or None if the host does not serve it."""
@@ -141,15 +141,15 @@ class SdkTransport:
     async def close(self) -> None:
         await self._sdk.close()
 
-    async def _dress(self, outgoing: httpx2.Request) -> None:
-        flight = _flight.get()
+    async def _set_headers(self, outgoing: httpx2.Request) -> None:
+        attempt = _attempt.get()
         framing = {name: outgoing.headers[name] for name in ("host", "content-length")}
-        outgoing.headers = httpx2.Headers(framing | self._access.headers | flight.request.headers)
-        outgoing.extensions["trace"] = flight.mark
-        flight.start = time.perf_counter()
+        outgoing.headers = httpx2.Headers(framing | self._access.headers | attempt.request.headers)
+        outgoing.extensions["trace"] = attempt.note_event
+        attempt.start = time.perf_counter()
 
     async def _read_refusal(self, response: httpx2.Response) -> None:
         """The SDK would read an error's body without bound, and follow a redirect."""
         if response.status_code != 200:
-            await _flight.get().read(response)
+            await _attempt.get().read(response)
             raise _RefusedError

@@ -1,4 +1,5 @@
 import asyncio
+import os
 import signal
 import time
 
@@ -10,7 +11,7 @@ from acceptance.evidence import Exchange, ProbeStarted
 from acceptance.run.verify import differences
 from acceptance.simulator import Settings, Simulator
 from acceptance.store.run import StoredRun
-from tests.harness import QUICK, check, run_pytest, start_pytest, unkept, write_contract
+from tests.harness import QUICK, check, run_pytest, running_pytest, unkept, write_contract
 
 ACCEPT = ("-m", "acceptance", "--criteria=contract.toml")
 TERMS = {"endpoint": {}, "tools": {}, "cache": {"prefix_tokens": 8000}, "context": {"min_tokens": 8000}}
@@ -71,13 +72,12 @@ def test_a_plan_over_the_default_budget_is_refused_before_anything_is_sent(tmp_p
 
 
 def stop_during_the_cache_probe(folder, number):
-    process = start_pytest(folder, *ACCEPT)
-    while not any('"step":"question"' in path.read_text() for path in folder.glob("reports/*/evidence.jsonl")):
-        assert process.poll() is None, process.stdout.read()
-        time.sleep(0.01)
-    process.send_signal(number)
-    process.communicate()
-    return process.returncode, next(folder.glob("reports/*/evidence.jsonl")).parent
+    with running_pytest(folder, *ACCEPT) as (process, session):
+        while not any('"step":"question"' in path.read_text() for path in folder.glob("reports/*/evidence.jsonl")):
+            assert process.is_alive()
+            time.sleep(0.01)
+        os.kill(process.pid, number)
+    return session.status, next(folder.glob("reports/*/evidence.jsonl")).parent
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda number: number.name)
@@ -108,14 +108,13 @@ def test_a_resume_is_refused_while_the_run_is_alive_or_once_anything_has_changed
     terms = {"documents": "documents", "cache": {"prefix_tokens": 1000, "retention_s": 600}}
     with Simulator(Settings(**QUICK)) as host:
         write_contract(tmp_path, host.base_url, terms)
-        alive = start_pytest(tmp_path, *ACCEPT, "-k", "retention")
-        while not (found := list(tmp_path.glob("reports/*/evidence.jsonl"))):
-            assert alive.poll() is None, alive.stdout.read()
-            time.sleep(0.01)
-        resume = (*ACCEPT, f"--accept-resume={found[0].parent}")
-        refusals = [run_pytest(tmp_path, *resume)]
-        alive.kill()
-        alive.communicate()
+        with running_pytest(tmp_path, *ACCEPT, "-k", "retention") as (process, _):
+            while not (found := list(tmp_path.glob("reports/*/evidence.jsonl"))):
+                assert process.is_alive()
+                time.sleep(0.01)
+            resume = (*ACCEPT, f"--accept-resume={found[0].parent}")
+            refusals = [run_pytest(tmp_path, *resume)]
+            process.kill()
         (tmp_path / "documents/a.txt").write_text("The rent is due weekly.\n")
         refusals.append(run_pytest(tmp_path, *resume))
         write_contract(tmp_path, host.base_url, terms | {"confidence": 0.9})

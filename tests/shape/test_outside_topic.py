@@ -7,7 +7,7 @@ import pytest
 from acceptance.checks.topics import TOPICS
 from acceptance.cli import main
 from acceptance.simulator import Settings, Simulator
-from tests.harness import QUICK, ROOT, run_pytest, write_contract
+from tests.harness import QUICK, run_pytest, write_contract
 from tests.shape.brevity.topic import BREVITY, REQUESTS
 
 THE_LINE = """
@@ -30,7 +30,7 @@ def test_it_shows_in_the_plan_the_report_compare_history_and_prometheus(listed, 
         contract = write_contract(tmp_path, host.base_url, {"documents": None, "brevity": {"max_chars": 50}})
         options = ("-p", "with_brevity", "--strict-markers", "-m", "acceptance", f"--criteria={contract}")
         for more in ((), ("--accept-profile=nightly",)):
-            session = run_pytest(tmp_path, *options, *more, env={"PYTHONPATH": str(ROOT)})
+            session = run_pytest(tmp_path, *options, *more)
             assert session.status == 0, session.output
     signed, night = session.runs
     assert (signed.verdict.verdict, night.verdict.finding("drift.answer_length").status) == ("accepted", "pass")
