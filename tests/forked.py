@@ -1,5 +1,6 @@
 """pytest in a process of its own, forked from one that has loaded the slow libraries and nothing of ours."""
 
+import gc
 import multiprocessing
 import os
 import sys
@@ -19,6 +20,7 @@ def start(folder, arguments, environment, output):
 
 
 def _main(folder, arguments, environment, output):
+    gc.freeze()
     os.chdir(folder)
     os.environ.clear()
     os.environ.update(environment)

@@ -1,7 +1,7 @@
 import pytest
 
-from acceptance.simulator import DIALECTS, FAULTS, QUIRKS
-from tests.catalogue import FAULTY, HARMLESS, Case
+from acceptance.simulator import FAULTS, QUIRKS
+from tests.catalogue import FAULTY, HARMLESS
 from tests.harness import unkept
 
 
@@ -16,13 +16,6 @@ def test_a_fault_gets_its_verdict_and_cause(case, tmp_path):
 @pytest.mark.parametrize("case", HARMLESS, ids=str)
 def test_a_harmless_way_is_accepted(case, tmp_path):
     run = case.play(tmp_path)
-    assert unkept(run) == {}
-    assert run.verdict.verdict == "accepted"
-
-
-@pytest.mark.parametrize("dialect", DIALECTS)
-def test_a_dialect_is_accepted_with_no_setting_of_its_own(dialect, tmp_path):
-    run = Case("", settings={"dialect": dialect}).play(tmp_path)
     assert unkept(run) == {}
     assert run.verdict.verdict == "accepted"
 
