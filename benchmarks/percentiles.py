@@ -22,7 +22,7 @@ def verdict(missed, allowed):
     for misses, number in enumerate(np.flatnonzero(missed), 1):
         if number > last + 1:
             outage.end()
-        if outage.is_hopeless_after(number * TIMEOUT_S, (number + 1) * TIMEOUT_S):
+        if outage.gives_up_after(number * TIMEOUT_S, (number + 1) * TIMEOUT_S):
             return decide(misses, 0, int(number) + 1, allowed, CONFIDENCE, stopped_short_of=len(missed)), True
         last = number
     return decide(int(missed.sum()), 0, len(missed), allowed, CONFIDENCE), False

@@ -10,7 +10,7 @@ from acceptance.reporting.pages import render
 
 _MOST_TICKS = 12
 
-Reading = Callable[[Point], float | None]
+Coordinate = Callable[[Point], float | None]
 
 
 def bench_page(results: Results) -> str:
@@ -21,7 +21,7 @@ def bench_page(results: Results) -> str:
             "capacity": [curve.capacity_words for curve in curves if curve.capacity_words],
             "remarks": tables.remarks(curves),
             "charts": _charts(curves),
-            "grids": [*([tables.side_by_side(results, curves)] if curves[1:] else []), *map(tables.run_table, curves)],
+            "tables": [*([tables.side_by_side(results, curves)] if curves[1:] else []), *map(tables.run_table, curves)],
             "details": [list(tables.details(point)) for curve in curves for point in curve.points],
         }
         for name, curves in results.curves.items()
@@ -39,7 +39,7 @@ def _charts(curves: list[Curve]) -> list[Chart]:
     interactivity = Axis("Tokens/s per user (1000 / p90 TPOT)"), lambda point: point.interactivity
     ttft = Axis("p99 time to first token, ms"), lambda point: point.figure("ttft_ms", "p99")
 
-    def chart(title: str, x: tuple[Axis, Reading], y: tuple[Axis, Reading]) -> Chart:
+    def chart(title: str, x: tuple[Axis, Coordinate], y: tuple[Axis, Coordinate]) -> Chart:
         series = [
             Series(curve.points[0].label, [(at, y[1](p)) for p in curve.points if (at := x[1](p)) is not None])
             for curve in curves

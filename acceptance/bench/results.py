@@ -133,7 +133,7 @@ class Results:
     def lead(self, point: Point) -> float | None:
         """By how many percent the first provider's throughput exceeds this one's, at the same load."""
         first = self.curves[point.name][0]
-        rival = next((other for other in first.points if other.load_words == point.load_words), None)
-        if rival is None or rival is point or not rival.throughput or not point.throughput:
+        baseline = next((other for other in first.points if other.load_words == point.load_words), None)
+        if baseline is None or baseline is point or not baseline.throughput or not point.throughput:
             return None
-        return (rival.throughput / point.throughput - 1) * 100
+        return (baseline.throughput / point.throughput - 1) * 100

@@ -16,21 +16,21 @@ from acceptance.endpoint.dialects import SIMULATOR_HEADER
 from acceptance.errors import SetupError, Stopped
 from acceptance.evidence import Entry, Exchange, InFlight, Selection
 from acceptance.journal import Journal
-from acceptance.load.caveats import remarks_on
 from acceptance.load.driver import Driver
-from acceptance.load.links import join_cluster
-from acceptance.load.prompts import Prompt, Unfit
+from acceptance.load.prompts import Prompt, RefusedPrompts
+from acceptance.load.result import WorkloadResult
 from acceptance.load.samples import Samples
 from acceptance.load.targets import judge_errors, judge_target
-from acceptance.load.timed import Timed
+from acceptance.load.validity import remarks_on
+from acceptance.load.worker_handles import join_cluster
 from acceptance.load.workload import Workload
 from acceptance.run.run import Run
 from acceptance.words import printable
 
-_GREETING_TOKENS = 256
+_CALIBRATION_OUTPUT_TOKENS = 256
 
 
-class _BriefJournal(Journal):
+class _JournalWithoutExchanges(Journal):
     """Keeps no exchange, so that memory stays flat however long the run."""
 
     error = ""  # the latest
@@ -47,7 +47,7 @@ class _Host:
     def __init__(self, plan: HostPlan, cleanup: ExitStack, progress: Callable[[str], None]) -> None:
         self.plan, inputs = plan, plan.inputs
         self._run = Run(inputs, Path(), cleanup, selection=Selection(clauses=()))  # never opened, so it writes nothing
-        self.endpoint, self._journal, self._progress = self._run.endpoint, _BriefJournal(), progress
+        self.endpoint, self._journal, self._progress = self._run.endpoint, _JournalWithoutExchanges(), progress
         self.endpoint.meter.journal = self._journal
         self._prober = Prober(
             inputs.contract,
@@ -62,25 +62,25 @@ class _Host:
         self.simulated = False
         self._scale = Scale()
         self._prompts: list[Prompt] = []
-        self._unfit: list[int] = []
+        self._refused_sizes: list[int] = []
 
-    async def greet(self) -> None:
+    async def calibrate(self) -> None:
         """Two requests size the made-up text. Only if the first goes wrong is the whole preflight needed."""
-        prober, plain = self._prober, Workload(output_tokens=_GREETING_TOKENS)
+        prober, plain = self._prober, Workload(output_tokens=_CALIBRATION_OUTPUT_TOKENS)
         limit = min(loads[0].output_tokens for loads in self.plan.workloads.values())
         async with self.endpoint.connected():
             request = workloads.sizing_request(prober, plain, CALIBRATION_CHARS[0], limit)
             asked = await self.endpoint.attempt(prober.name, workloads.CALIBRATE, request)
         short, self.simulated = asked.exchange, SIMULATOR_HEADER in asked.reply.headers
-        sound = short.ok and (short.usage.completion or short.timing.chunks) <= request.output_tokens + 4
-        if not sound:
+        as_expected = short.ok and (short.usage.completion or short.timing.chunks) <= request.output_tokens + 4
+        if not as_expected:
             await self._run.preflight()
         async with self.endpoint.connected():
-            short = short if sound else await workloads.calibrate(prober, plain, CALIBRATION_CHARS[0])
+            short = short if as_expected else await workloads.calibrate(prober, plain, CALIBRATION_CHARS[0])
             self._scale = Scale.between(short, await workloads.calibrate(prober, plain, CALIBRATION_CHARS[1]))
 
     async def prepare(self, workload: Workload) -> None:
-        prober, self._unfit = self._prober, []
+        prober, self._refused_sizes = self._prober, []
         if workload.synthetic_sizes:
             self._prompts = workloads.synthetic_prompts(prober, workload, self._scale)
         else:
@@ -88,10 +88,12 @@ class _Host:
         if workload.cache == "warm" or not workload.synthetic_sizes:
             async with self.endpoint.connected():
                 self._prompts = await workloads.prime(prober, workload, self._prompts)
-            self._unfit = (prober.evidence.observed(prober.name, Unfit) or Unfit(tokens=[])).tokens
+            self._refused_sizes = (
+                prober.evidence.observed(prober.name, RefusedPrompts) or RefusedPrompts(tokens=[])
+            ).tokens
 
     async def measure(self, workload: Workload, stage: str, first: bool) -> Repetition:
-        """With targets, the warm-up leads into each repetition, as in an acceptance run. Else it is a run apart."""
+        """With targets, the warm-up leads into each repetition, as in an acceptance run. Else it is a separate run."""
         prober, samples = self._prober, Samples()
         confidence = prober.contract.confidence
         load = load_of(workload, [prompt.tokens for prompt in self._prompts], confidence)
@@ -108,14 +110,14 @@ class _Host:
                 await driver(load.warmup, 0, f"{stage}, warm-up", lambda _: None).run()
             self._journal.error = ""
             report = await driver(load.requests, load.warmup if workload.targets else 0, stage, samples.add).run()
-        timed = Timed(workload, report, samples.table(), self._unfit)
-        statuses = {target.id: judge_target(timed, target, confidence).status for target in workload.targets}
+        result = WorkloadResult(workload, report, samples.table(), self._refused_sizes)
+        statuses = {target.id: judge_target(result, target, confidence).status for target in workload.targets}
         if workload.targets:
-            statuses["errors"] = judge_errors(timed, confidence).status
-        remarks = list(remarks_on(timed))
+            statuses["errors"] = judge_errors(result, confidence).status
+        remarks = list(remarks_on(result))
         if self._journal.error and workload.synthetic_sizes:  # else it could quote a document
             remarks.append(f"The last error was: {self._journal.error}")
-        return Repetition(timed.summary(confidence), statuses, remarks)
+        return Repetition(result.summary(confidence), statuses, remarks)
 
 
 class Sweep:
@@ -132,7 +134,7 @@ class Sweep:
             hosts = [_Host(plan, cleanup, self._progress) for plan in self._plan.hosts]
             for host in hosts:
                 try:
-                    await host.greet()
+                    await host.calibrate()
                 except Stopped as stop:
                     raise SetupError(f"{host.plan.label} cannot be measured. {stop.reason}") from None
             for name in dict.fromkeys(name for host in hosts for name in host.plan.workloads):

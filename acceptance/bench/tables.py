@@ -39,7 +39,7 @@ _STATISTICS = ("min", "mean", *PERCENTILES, "max")
 
 
 @dataclass(frozen=True)
-class Grid:
+class TextTable:
     title: str
     head: list[str]
     rows: list[list[str]]
@@ -53,22 +53,22 @@ def shape_words(point: Point) -> str:
     return f"{prompts}, up to {workload.output_tokens:,} out, {workload.cache}{median}"
 
 
-def details(point: Point) -> Iterator[Grid]:
+def details(point: Point) -> Iterator[TextTable]:
     totals = [[name, _show(value)] for name, path in _TOTALS.items() if (value := point.figure(*path)) is not None]
     last = point.repetitions[-1].summary
     if last["speculation"] and last["speculation"]["per_position"]:
         totals.append(["Accepted at each position", " ".join(f"{s:.0%}" for s in last["speculation"]["per_position"])])
-    yield Grid(f"{point.label}, {point.model}, {point.load_words}", ["", ""], totals)
+    yield TextTable(f"{point.label}, {point.model}, {point.load_words}", ["", ""], totals)
     series = [[name, *(_show(point.figure(key, each)) for each in _STATISTICS)] for name, key in _SERIES.items()]
-    yield Grid("", ["", *_STATISTICS], series)
+    yield TextTable("", ["", *_STATISTICS], series)
     columns = (("completed",), ("ttft_ms", "p50"), ("ttft_ms", "p99"), ("tpot_ms", "p50"), ("e2e_ms", "p99"))
     for split, title in (("by_size", "Prompt tokens"), ("by_cache", "Cache")):
         if len(last[split]) > 1:
             rows = [[part, *(_show(point.figure(split, part, *path)) for path in columns)] for part in last[split]]
-            yield Grid("", [title, "Completed", "TTFT p50", "TTFT p99", "TPOT p50", "End to end p99"], rows)
+            yield TextTable("", [title, "Completed", "TTFT p50", "TTFT p99", "TPOT p50", "End to end p99"], rows)
 
 
-def run_table(curve: Curve) -> Grid:
+def run_table(curve: Curve) -> TextTable:
     first = curve.points[0]
     head = [_load_heading(first), "Tokens/s", "Per user", "TTFT p50", "TTFT p99", "TPOT p50", "Requests/s"]
     head += ["Completed", "Failed", "Utilization", *(["Contract"] if first.status else [])]
@@ -81,10 +81,10 @@ def run_table(curve: Curve) -> Grid:
         if point.status:
             row.append(f"{point.status}: {', '.join(point.unmet)}" if point.unmet else point.status)
         rows.append(row)
-    return Grid(f"{first.label}, {first.model} (times in ms)", head, rows)
+    return TextTable(f"{first.label}, {first.model} (times in ms)", head, rows)
 
 
-def side_by_side(results: Results, curves: list[Curve]) -> Grid:
+def side_by_side(results: Results, curves: list[Curve]) -> TextTable:
     first, *others = (curve.points[0] for curve in curves)
     head = [_load_heading(first), first.label, *(text for other in others for text in (other.label, "Lead"))]
     rows = []
@@ -97,7 +97,7 @@ def side_by_side(results: Results, curves: list[Curve]) -> Grid:
                 lead = results.lead(point) if point else None
                 row.append("-" if lead is None else f"{lead:+.1f}%")
         rows.append(row)
-    return Grid(f"Output tokens/s, and the lead of {first.provider} over each", head, rows)
+    return TextTable(f"Output tokens/s, and the lead of {first.provider} over each", head, rows)
 
 
 def remarks(curves: list[Curve]) -> list[str]:

@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.text import Text
 
 from acceptance.bench.results import Results
-from acceptance.bench.tables import Grid, details, remarks, run_table, shape_words, side_by_side
+from acceptance.bench.tables import TextTable, details, remarks, run_table, shape_words, side_by_side
 from acceptance.reporting.console import new_table, tell
 
 
@@ -13,10 +13,10 @@ def print_bench(console: Console, results: Results) -> None:
         first = curves[0].points[0]
         console.print(Text(f"{name}: {shape_words(first)}", "bold"))
         alone = len(curves) == len(curves[0].points) == 1
-        for grid in details(first) if alone else map(run_table, curves):
-            _print_grid(console, grid)
+        for table in details(first) if alone else map(run_table, curves):
+            _print_table(console, table)
         if len(curves) > 1:
-            _print_grid(console, side_by_side(results, curves))
+            _print_table(console, side_by_side(results, curves))
         console.print()
         if alone and first.unmet:
             console.print(Text(f"Not met ({first.status}): {', '.join(first.unmet)}"))
@@ -28,11 +28,11 @@ def print_bench(console: Console, results: Results) -> None:
         tell(console, stop, "red")
 
 
-def _print_grid(console: Console, grid: Grid) -> None:
-    table = new_table(*grid.head, numbers=True)
-    for row in grid.rows:
-        table.add_row(*map(Text, row))
+def _print_table(console: Console, table: TextTable) -> None:
+    shown = new_table(*table.head, numbers=True)
+    for row in table.rows:
+        shown.add_row(*map(Text, row))
     console.print()
-    if grid.title:
-        console.print(Text(grid.title, "bold"))
-    console.print(table)
+    if table.title:
+        console.print(Text(table.title, "bold"))
+    console.print(shown)

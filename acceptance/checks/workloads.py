@@ -13,7 +13,7 @@ from acceptance.endpoint.conversation import Conversation
 from acceptance.endpoint.request import Request
 from acceptance.errors import Stopped
 from acceptance.evidence import Exchange
-from acceptance.load.prompts import AROUND_TOKENS, OPEN_QUESTION, Prompt, Unfit, is_cut
+from acceptance.load.prompts import OPEN_QUESTION, OVERHEAD_TOKENS, Prompt, RefusedPrompts, is_truncated
 from acceptance.load.schedule import Load
 from acceptance.load.workload import Workload
 from acceptance.statistics import requests_needed
@@ -31,7 +31,7 @@ _INSTRUCTIONS = "Write at length."
 class Scale:
     """How the host counts made-up text."""
 
-    overhead: float = AROUND_TOKENS
+    overhead: float = OVERHEAD_TOKENS
     chars_per_token: float = _CHARS_PER_TOKEN
     counted: bool = False
 
@@ -101,7 +101,7 @@ def chosen_documents(inputs: Inputs, workload: Workload) -> list[Document]:
 def likely_sizes(inputs: Inputs, workload: Workload) -> list[int]:
     if workload.synthetic_sizes:
         return list(workload.synthetic_sizes)
-    around = AROUND_TOKENS + inputs.tokenizer.count(inputs.corpus.system_prompt or "")
+    around = OVERHEAD_TOKENS + inputs.tokenizer.count(inputs.corpus.system_prompt or "")
     return [around + inputs.tokenizer.count(document.text) for document in chosen_documents(inputs, workload)]
 
 
@@ -153,7 +153,7 @@ async def prime(prober: Prober, workload: Workload, prompts: list[Prompt]) -> li
                 break
             sure = prober.tokenizer.exact if name else bool(prompt.template.request.input_tokens)
             # A size that we are sure of outlasts a count far below it, so that the judge sees the cut.
-            if (count := exchange.usage.prompt) and not (sure and (not name or is_cut(count, prompt.tokens))):
+            if (count := exchange.usage.prompt) and not (sure and (not name or is_truncated(count, prompt.tokens))):
                 prompt = prompt.counted(count)
         if exchange.failure in _REFUSALS:
             unfit.append(prompt.tokens)
@@ -167,7 +167,7 @@ async def prime(prober: Prober, workload: Workload, prompts: list[Prompt]) -> li
             f"{workload.output_tokens:,}, got {exchange.ending}. "
             "Use shorter prompts, or mend the workload's output_tokens, reasoning_effort or ignore_eos.",
         )
-    prober.note(Unfit(tokens=unfit))
+    prober.note(RefusedPrompts(tokens=unfit))
     return fit
 
 

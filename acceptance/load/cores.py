@@ -11,7 +11,7 @@ def core_count() -> int:
 
 
 @contextmanager
-def sparing_a_core() -> Iterator[None]:
+def leave_one_core_free() -> Iterator[None]:
     """Keeps this thread, and the workers that it starts, off one core, for the sake of a host on this machine.
 
     The kernel likes to run the two ends of a socket on one core, even while another is idle. The host then waits for

@@ -9,56 +9,56 @@ from acceptance.endpoint.access import Access
 from acceptance.endpoint.reply import Reply
 from acceptance.endpoint.request import Request
 
-GO, STOP = "go", "stop"
+START, STOP = "start", "stop"
 _LENGTH_BYTES = 8
 
 
 @dataclass(frozen=True)
 class RequestTemplate:
-    """A request with two gaps in its body, so that any number in flight share one copy of the document."""
+    """A request with two placeholders in its body, so that any number in flight share one copy of the document."""
 
     request: Request  # without its body
-    around: tuple[bytes, bytes, bytes] = field(repr=False)
+    fixed_parts: tuple[bytes, bytes, bytes] = field(repr=False)
 
-    def pieces(self, order: "Order") -> tuple[bytes, ...]:
-        before, between, after = self.around
-        return before, order.opening, between, order.question, after
+    def pieces(self, scheduled: "ScheduledRequest") -> tuple[bytes, ...]:
+        before, between, after = self.fixed_parts
+        return before, scheduled.opening, between, scheduled.question, after
 
-    def filled(self, order: "Order") -> Request:
-        return replace(self.request, body=b"".join(self.pieces(order)))
+    def filled(self, scheduled: "ScheduledRequest") -> Request:
+        return replace(self.request, body=b"".join(self.pieces(scheduled)))
 
 
-class Order(NamedTuple):
+class ScheduledRequest(NamedTuple):
     """One request, already paid for. A worker sends nothing else."""
 
     number: int
     template: int
     opening: bytes
     question: bytes
-    due_s: float | None  # since GO; None is as soon as a user is free
+    due_s: float | None  # since START; None is as soon as a user is free
 
 
 @dataclass(frozen=True)
-class Job:
+class WorkerConfig:
     access: Access
     timeout_s: float
     templates: list[RequestTemplate]
-    users: int  # 0 when orders have due times
-    connections: int  # to have ready
+    users: int  # 0 when requests have due times
+    connections: int  # to open ahead
 
 
 class Ready(NamedTuple):
     transport: str
 
 
-class Result(NamedTuple):
+class RequestResult(NamedTuple):
     number: int
-    start_s: float  # since GO
+    start_s: float  # since START
     reply: Reply
 
 
 class Done(NamedTuple):
-    """The last word. Orders with no result were never sent."""
+    """A worker's last message. Requests with no result were never sent."""
 
     cause: str | None = None
     reason: str = ""

@@ -23,15 +23,15 @@ def describe(values: Values, confidence: float) -> dict[str, Any] | None:
     figures |= dict(zip(PERCENTILES, np.quantile(ordered, list(PERCENTILES.values())), strict=True))
     return {
         "count": len(ordered),
-        **{name: plain(value) for name, value in figures.items()},
-        "max": plain(ordered[-1]),
+        **{name: json_number(value) for name, value in figures.items()},
+        "max": json_number(ordered[-1]),
         "bounds": {name: list(bounds(ordered, 1 - share, confidence)) for name, share in PERCENTILES.items()},
     }
 
 
-def observed(ordered: Values, allowed: float) -> float | None:
+def observed_percentile(ordered: Values, allowed: float) -> float | None:
     """The lowest target that no more than the allowed share of these values miss."""
-    return plain(ordered[-1 - math.floor(len(ordered) * allowed + 1e-9)]) if len(ordered) else None
+    return json_number(ordered[-1 - math.floor(len(ordered) * allowed + 1e-9)]) if len(ordered) else None
 
 
 def bounds(ordered: Values, allowed: float, confidence: float) -> tuple[float | None, float | None]:
@@ -40,8 +40,8 @@ def bounds(ordered: Values, allowed: float, confidence: float) -> tuple[float | 
     misses = range(count + 1)
     too_many_to_pass = bisect_left(misses, True, key=lambda m: judge_rate(m, count, allowed, confidence) != "pass")
     enough_to_fail = bisect_left(misses, True, key=lambda m: judge_rate(m, count, allowed, confidence) == "fail")
-    low = plain(ordered[-enough_to_fail]) if enough_to_fail <= count else None
-    return low, plain(ordered[-too_many_to_pass]) if too_many_to_pass else None
+    low = json_number(ordered[-enough_to_fail]) if enough_to_fail <= count else None
+    return low, json_number(ordered[-too_many_to_pass]) if too_many_to_pass else None
 
 
 def p_clustered(missed: NDArray[np.bool_]) -> float:
@@ -54,7 +54,7 @@ def p_clustered(missed: NDArray[np.bool_]) -> float:
     return sum(math.exp(way - _log_choose(count, misses)) for way in ways)
 
 
-def plain(value: float | np.floating[Any]) -> float | None:
+def json_number(value: float | np.floating[Any]) -> float | None:
     """Fit for JSON."""
     return round(float(value), 3) if math.isfinite(value) else None
 

@@ -12,14 +12,14 @@ from acceptance.endpoint.conversation import Conversation
 from acceptance.endpoint.endpoint import Endpoint
 from acceptance.endpoint.request import Request
 from acceptance.evidence import Note
-from acceptance.load.messages import Order, RequestTemplate
+from acceptance.load.messages import RequestTemplate, ScheduledRequest
 
 OPEN_QUESTION = "Write a very long essay on this document, going through it in great detail. Do not stop early."
-AROUND_TOKENS = 100  # the template, the instructions and the question
+OVERHEAD_TOKENS = 100  # the template, the instructions and the question
 _WHOLE_SHARE = 0.8
 
 
-class Unfit(Note):
+class RefusedPrompts(Note):
     """Prompts that the host refused as too long, and that were left out."""
 
     stored_as = "Unfit"
@@ -27,9 +27,9 @@ class Unfit(Note):
     tokens: list[int]
 
 
-def is_cut(counted: Any, sent: Any) -> Any:
+def is_truncated(counted: Any, sent: Any) -> Any:
     """Of token counts, or of columns of them."""
-    return counted < _WHOLE_SHARE * sent - AROUND_TOKENS
+    return counted < _WHOLE_SHARE * sent - OVERHEAD_TOKENS
 
 
 @dataclass(frozen=True)
@@ -50,14 +50,14 @@ class Prompt:
         system_prompt: str | None,
         tokens: int,
         warm: bool,
-        chance: random.Random,
+        rng: random.Random,
         controls: Conversation,
     ) -> "Prompt":
-        gap, opening = f"{chance.getrandbits(128):032x}", _reference(chance) if warm else None
-        affinity = f"{chance.getrandbits(64):016x}" if warm else None
-        turns = question_turns(document, gap, system_prompt, gap)
+        placeholder, opening = f"{rng.getrandbits(128):032x}", _reference(rng) if warm else None
+        affinity = f"{rng.getrandbits(64):016x}" if warm else None
+        turns = question_turns(document, placeholder, system_prompt, placeholder)
         request = endpoint.request(replace(controls, turns=turns, affinity=affinity))
-        before, between, after = request.body.split(gap.encode())
+        before, between, after = request.body.split(placeholder.encode())
         return cls(RequestTemplate(replace(request, body=b""), (before, between, after)), questions, opening, tokens)
 
     def counted(self, tokens: int) -> "Prompt":
@@ -66,18 +66,20 @@ class Prompt:
         request = replace(self.template.request, input_tokens=tokens + longest)
         return replace(self, template=replace(self.template, request=request), tokens=tokens)
 
-    def order(self, number: int, index: int, turn: int, chance: random.Random, due_s: float | None = None) -> Order:
-        question, reference = self.questions[turn % len(self.questions)], _reference(chance)
+    def schedule(
+        self, number: int, index: int, turn: int, rng: random.Random, due_s: float | None = None
+    ) -> ScheduledRequest:
+        question, reference = self.questions[turn % len(self.questions)], _reference(rng)
         if self.opening:  # or a host could serve the whole of a repeated question from its cache
             question = f"{reference}\n\n{question}"
-        return Order(number, index, _in_json(self.opening or reference), _in_json(question), due_s)
+        return ScheduledRequest(number, index, _in_json(self.opening or reference), _in_json(question), due_s)
 
-    def request(self, turn: int, chance: random.Random) -> Request:
-        return self.template.filled(self.order(0, 0, turn, chance))
+    def request(self, turn: int, rng: random.Random) -> Request:
+        return self.template.filled(self.schedule(0, 0, turn, rng))
 
 
-def _reference(chance: random.Random) -> str:
-    return f"{chance.getrandbits(48):012x}."
+def _reference(rng: random.Random) -> str:
+    return f"{rng.getrandbits(48):012x}."
 
 
 def _in_json(text: str) -> bytes:

@@ -21,7 +21,7 @@ _FULL_SHARE = 0.95  # of the output limit; hosts differ in whether they count th
 Table = NDArray[np.void]  # a column for each field of Sample
 
 
-class Sized(Record):
+class PromptSize(Record):
     """The facts of a timed exchange. A failed one has no usage, and still belongs to a prompt size."""
 
     prompt_tokens: int
@@ -54,23 +54,23 @@ class Sample(NamedTuple):
         timing, usage, cut_off = exchange.timing, exchange.usage, exchange.finish_reason == "length"
         failure = exchange.failure or ("" if timing.chunks or (cut_off and usage.completion != 0) else "empty_reply")
         decoded = _decoded(exchange)
-        first_answer = _known(timing.first_answer_ms, math.nan if cut_off else math.inf)
-        times = (_known(timing.ttft_ms), first_answer, _tpot(exchange, decoded), timing.e2e_ms)
+        first_answer = _or_default(timing.first_answer_ms, math.nan if cut_off else math.inf)
+        times = (_or_default(timing.ttft_ms), first_answer, _tpot(exchange, decoded), timing.e2e_ms)
         short = usage.completion < _FULL_SHARE * exchange.output_limit if usage.completion else not cut_off
         return cls(
             exchange.started.timestamp(),
             timing.e2e_ms,
             FAILURES.index(failure),
             *((math.inf, math.inf, math.inf, math.inf) if failure else times),
-            longest_stall=math.nan if failure else _known(timing.longest_stall_ms),
-            connect=_known(timing.connect_ms),
-            upload=_known(timing.upload_ms),
-            lag=_known(timing.lag_ms),
+            longest_stall=math.nan if failure else _or_default(timing.longest_stall_ms),
+            connect=_or_default(timing.connect_ms),
+            upload=_or_default(timing.upload_ms),
+            lag=_or_default(timing.lag_ms),
             decoded=decoded,
             size=exchange.facts["prompt_tokens"],
-            prompt=_known(usage.prompt),
-            cached=_known(usage.cached),
-            output=_known(usage.completion),
+            prompt=_or_default(usage.prompt),
+            cached=_or_default(usage.cached),
+            output=_or_default(usage.completion),
             chunks=timing.chunks,
             stopped_short=not failure and short,
         )
@@ -104,7 +104,7 @@ def is_warm(table: Table) -> NDArray[np.bool_]:
 
 
 def _decoded(exchange: Exchange) -> float:
-    """The tokens that came after the first chunk. Counting any others would flatter the host."""
+    """The tokens that came after the first chunk. Counting any others would overstate its speed."""
     timing, usage = exchange.timing, exchange.usage
     if not usage.completion:
         return math.nan
@@ -123,5 +123,5 @@ def _tpot(exchange: Exchange, decoded: float) -> float:
     return math.nan if burst else spread / decoded
 
 
-def _known(value: float | None, otherwise: float = math.nan) -> float:
+def _or_default(value: float | None, otherwise: float = math.nan) -> float:
     return otherwise if value is None else value

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from acceptance.load.cores import core_count
-from acceptance.load.messages import Order
+from acceptance.load.messages import ScheduledRequest
 from acceptance.load.prompts import Prompt
 
 _STREAMS_PER_WORKER = 512
@@ -36,13 +36,13 @@ class Load:
         workers = min(self.workers or min(wanted, cores), streams)
         return [0 if self.rate else len(range(worker, streams, workers)) for worker in range(workers)]
 
-    def orders(self, prompts: Sequence[Prompt], chance: random.Random) -> Iterator[Order]:
+    def schedule(self, prompts: Sequence[Prompt], rng: random.Random) -> Iterator[ScheduledRequest]:
         """The prompts take turns."""
         due_s = 0.0
         for number in range(self.total):
             turn, index = divmod(number, len(prompts))
-            yield prompts[index].order(number, index, turn, chance, due_s if self.rate else None)
-            due_s += chance.expovariate(self.rate) if self.rate else 0
+            yield prompts[index].schedule(number, index, turn, rng, due_s if self.rate else None)
+            due_s += rng.expovariate(self.rate) if self.rate else 0
 
 
 class Outage:
@@ -55,7 +55,7 @@ class Outage:
     def end(self) -> None:
         self._failures, self._since_s = 0, math.inf
 
-    def is_hopeless_after(self, start_s: float, end_s: float) -> bool:
+    def gives_up_after(self, start_s: float, end_s: float) -> bool:
         """Counts one more failed request."""
         self._failures, self._since_s = self._failures + 1, min(self._since_s, start_s)
         return self._failures >= self._most and end_s - self._since_s >= self._longest_s

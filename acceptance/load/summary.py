@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from acceptance.load.percentiles import describe, plain
+from acceptance.load.percentiles import describe, json_number
+from acceptance.load.report import LoadReport
 from acceptance.load.samples import FAILURES, Table, is_warm, rows
-from acceptance.load.traffic import LoadReport
 
 METRICS = ("ttft", "first_answer", "tpot", "e2e")
 _BESIDE = ("longest_stall", "connect", "upload", "lag")
@@ -59,7 +59,7 @@ def held_concurrency(table: Table, concurrency: int | None) -> float | None:
         return None
     window = starts[concurrency - 1], starts[-1]
     busy_s = np.clip(table["start_s"] + table["took"] / 1000, *window) - np.clip(table["start_s"], *window)
-    return plain(busy_s.sum() / (window[1] - window[0]))
+    return json_number(busy_s.sum() / (window[1] - window[0]))
 
 
 def _figures(table: Table, duration_s: float, confidence: float, good: NDArray[np.bool_] | None) -> dict[str, Any]:
@@ -83,7 +83,7 @@ def _figures(table: Table, duration_s: float, confidence: float, good: NDArray[n
         "output_tokens_per_s": per_s(output),
         "total_tokens_per_s": per_s(prompt + output),
         "goodput_per_s": None if good is None else per_s(int(good.sum())),
-        "tokens_per_chunk": plain(output / chunks) if chunks else None,
+        "tokens_per_chunk": json_number(output / chunks) if chunks else None,
         "tokens_per_s_per_user": describe(1000 / table["tpot"][served], confidence),
         **{f"{metric}_ms": describe(table[metric], confidence) for metric in (*METRICS, *_BESIDE)},
     }

@@ -10,15 +10,15 @@ from acceptance.endpoint.access import Access
 from acceptance.endpoint.reply import Reply
 from acceptance.endpoint.request import Request
 from acceptance.errors import Stopped
-from acceptance.load.connection import Connection, Flight
+from acceptance.load.client_socket import ClientSocket
+from acceptance.load.connection import Connection, PendingRequest
 from acceptance.load.poller import Poller
-from acceptance.load.wire import Wire
 
 _CONNECT_S = 30
 _OPENING_AT_ONCE = 64  # more would overflow a small listen queue
 _IDLE_S = 4  # servers commonly drop an idle connection at five, and a request must not cross that on the wire
-_TRIAL_S = 0.02
-_OUR_LIMITS = (errno.EMFILE, errno.ENFILE, errno.EADDRNOTAVAIL, errno.ENOBUFS)
+_KEEP_ALIVE_CHECK_S = 0.02
+_LOCAL_LIMIT_ERRORS = (errno.EMFILE, errno.ENFILE, errno.EADDRNOTAVAIL, errno.ENOBUFS)
 
 
 class TimingTransport:
@@ -31,12 +31,12 @@ class TimingTransport:
         self._url = url = urlsplit(access.url(access.route.path))
         self._tls = access.tls if url.scheme == "https" else None
         target = quote(url.path, safe="/%:@!$&'()*+,;=") + (f"?{url.query}" if url.query else "")
-        self._opening = f"POST {target} HTTP/1.1\r\nhost: {url.netloc.encode('idna').decode()}\r\n"
+        self._head_start = f"POST {target} HTTP/1.1\r\nhost: {url.netloc.encode('idna').decode()}\r\n"
         self._idle: deque[Connection] = deque()
         self._keeps_alive: bool | None = None
 
-    async def keep_ready(self, count: int) -> None:
-        """Has this many fresh connections stand idle, if the host takes them."""
+    async def preconnect(self, count: int) -> None:
+        """Keeps this many fresh connections idle, if the host accepts them."""
         while self._idle and (not self._idle[0].open or perf_counter() - self._idle[0].idle_since > _IDLE_S):
             self._idle.popleft().close()
         wanted = iter(range(count - len(self._idle)))
@@ -44,7 +44,7 @@ class TimingTransport:
         async def open_some() -> None:
             for _ in wanted:
                 try:
-                    self._rest(await self._connect())
+                    self._add_idle(await self._connect())
                 except OSError:
                     return  # the request that needs it will try again, and record why not
 
@@ -53,54 +53,56 @@ class TimingTransport:
     async def send(self, request: Request, pieces: tuple[bytes, ...], due: float | None) -> tuple[float, Reply]:
         """The body comes in `pieces`. Returns when the clock started, which is `due` if that is given."""
         headers = self._access.headers | request.headers | {"content-length": str(sum(map(len, pieces)))}
-        head = (self._opening + "".join(f"{name}: {value}\r\n" for name, value in headers.items()) + "\r\n").encode()
+        head = (self._head_start + "".join(f"{name}: {value}\r\n" for name, value in headers.items()) + "\r\n").encode()
         decoder, connection = self._access.route.decoder(request.stream, request.output_tokens), self._take_idle()
         began = perf_counter()
-        flight = Flight(decoder, began if due is None else due)
+        pending = PendingRequest(decoder, began if due is None else due)
         try:
             connection = connection or await self._connect()
         except OSError as error:
-            return flight.start, decoder.end(perf_counter() - flight.start, "connect", repr(error))
+            return pending.start, decoder.end(perf_counter() - pending.start, "connect", repr(error))
         try:
-            connection.send(flight, (head, *pieces))
+            connection.send(pending, (head, *pieces))
             async with asyncio.timeout(self._timeout_s - (perf_counter() - began)):
-                await flight.landed
+                await pending.finished
         except TimeoutError:
-            flight.ended_at, flight.broken = perf_counter(), "timeout"
+            pending.ended_at, pending.failure = perf_counter(), "timeout"
         finally:
-            if flight.landed.cancelled():
+            if pending.finished.cancelled():
                 connection.close()
-        reply = self._reply(flight, connection, late_s=began - flight.start)
+        reply = self._reply(pending, connection, late_s=began - pending.start)
         await self._release(connection)
-        return flight.start, reply
+        return pending.start, reply
 
     async def close(self) -> None:
         self._poller.stop()
         while self._idle:
             self._idle.pop().close()
 
-    def _reply(self, flight: Flight, connection: Connection, late_s: float) -> Reply:
+    def _reply(self, pending: PendingRequest, connection: Connection, late_s: float) -> Reply:
         connect_s, connection.connect_s = connection.connect_s, None
-        return flight.decoder.end(
-            flight.ended_at - flight.start,
-            flight.broken,
-            flight.detail,
-            connect_ms=None if connect_s is None else _ms(connect_s),
-            upload_ms=None if flight.upload_s is None else _ms(flight.upload_s),
-            lag_ms=_ms(late_s + flight.upload_cpu_s + flight.reading_lag_s),
+        return pending.decoder.end(
+            pending.ended_at - pending.start,
+            pending.failure,
+            pending.detail,
+            connect_ms=None if connect_s is None else to_ms(connect_s),
+            upload_ms=None if pending.upload_s is None else to_ms(pending.upload_s),
+            lag_ms=to_ms(late_s + pending.upload_cpu_s + pending.reading_lag_s),
         )
 
     async def _connect(self) -> Connection:
         began, url = perf_counter(), self._url
         try:
             async with asyncio.timeout(min(_CONNECT_S, self._timeout_s)):
-                wire = await Wire.to(url.hostname or "", url.port or (443 if self._tls else 80), self._tls)
+                socket = await ClientSocket.connect(
+                    url.hostname or "", url.port or (443 if self._tls else 80), self._tls
+                )
         except OSError as error:
-            if error.errno in _OUR_LIMITS:
+            if error.errno in _LOCAL_LIMIT_ERRORS:
                 advice = "Raise `ulimit -n`, add workers or lower the load."
                 raise Stopped("client", f"This machine cannot open more connections ({error}). {advice}") from None
             raise
-        return Connection(wire, self._poller, perf_counter() - began)
+        return Connection(socket, self._poller, perf_counter() - began)
 
     def _take_idle(self) -> Connection | None:
         while self._idle:
@@ -109,19 +111,19 @@ class TimingTransport:
         return None
 
     async def _release(self, connection: Connection) -> None:
-        """Some servers offer keep-alive and hang up all the same, so the first connections to finish are watched."""
+        """Some servers offer keep-alive and close all the same, so the first connections to finish are watched."""
         if connection.open and self._keeps_alive is None:
-            await asyncio.sleep(_TRIAL_S)
+            await asyncio.sleep(_KEEP_ALIVE_CHECK_S)
             self._keeps_alive = connection.open and self._keeps_alive is not False
         if connection.open and self._keeps_alive:
-            self._rest(connection)
+            self._add_idle(connection)
         else:
             connection.close()
 
-    def _rest(self, connection: Connection) -> None:
+    def _add_idle(self, connection: Connection) -> None:
         connection.idle_since = perf_counter()
         self._idle.append(connection)
 
 
-def _ms(seconds: float) -> float:
+def to_ms(seconds: float) -> float:
     return round(seconds * 1000, 3)

@@ -1,3 +1,5 @@
+"""The table [latency.NAME] of a contract: a load, and its targets."""
+
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass

@@ -11,9 +11,9 @@ from acceptance.checks.topics import clauses_of, contract_model
 from acceptance.checks.workloads import load_of
 from acceptance.evidence import Evidence, Exchange, Observation, ProbeEnded, Spend, Timing, Usage
 from acceptance.load.percentiles import bounds
+from acceptance.load.report import LoadReport
+from acceptance.load.result import values_of
 from acceptance.load.targets import decide
-from acceptance.load.timed import values_of
-from acceptance.load.traffic import LoadReport
 from acceptance.load.workload import Workload
 
 NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)

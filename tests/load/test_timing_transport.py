@@ -75,7 +75,7 @@ def serving(*script, tls=None, reads_body=True):
 def ask(access, count=1, pieces=(b"{}",), timeout_s=10, late_s=None, stall_s=0, kind=TimingTransport):
     async def talk():
         transport, replies = kind(access, timeout_s), []
-        await transport.keep_ready(1)
+        await transport.preconnect(1)
         for _ in range(count):
             await asyncio.sleep(0.02 if stall_s else 0)  # the kernel takes a moment to begin stamping
             sending = asyncio.create_task(transport.send(REQUEST, pieces, late_s and time.perf_counter() - late_s))
@@ -183,7 +183,7 @@ def test_chunks_that_a_stalled_client_reads_together_are_no_stall_of_the_hosts()
 
         async def talk():
             transport = TimingTransport(access, 10)
-            await transport.keep_ready(1)
+            await transport.preconnect(1)
             asyncio.get_running_loop().call_later(0.08, time.sleep, 1)
             _, reply = await transport.send(REQUEST, (b"{}",), None)
             await transport.close()

@@ -6,7 +6,7 @@ import numpy as np
 from acceptance.charts.canvas import INK, Axis
 from acceptance.charts.plots import BLUE, LOG_MS, ORANGE, RED, SKY, Chart, Range, Rule, Series, plot, ranges
 from acceptance.checks.figures import FinishedRun, Runs
-from acceptance.load.timed import values_of
+from acceptance.load.result import values_of
 from acceptance.load.workload import SPEED, Target, Workload
 from acceptance.words import number, percent
 

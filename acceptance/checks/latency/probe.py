@@ -8,7 +8,7 @@ from typing import Any
 from acceptance.checks.probing import Cost, Inputs, Probe, Prober
 from acceptance.checks.workloads import cost_of, likely_sizes, load_of, prepare
 from acceptance.load.driver import Driver
-from acceptance.load.links import join_cluster
+from acceptance.load.worker_handles import join_cluster
 from acceptance.load.workload import Workload
 
 _FEWEST_AT_NIGHT = 5

@@ -18,9 +18,9 @@ from acceptance.checks.topic import Script, Topic
 from acceptance.checks.workloads import likely_sizes, load_of, workloads_in
 from acceptance.evidence import Evidence, Exchange
 from acceptance.findings import Finding, Outcome
-from acceptance.load.caveats import reasons_not_to_pass
+from acceptance.load.result import WorkloadResult
 from acceptance.load.targets import judge_errors, judge_target
-from acceptance.load.timed import Timed
+from acceptance.load.validity import reasons_not_to_pass
 from acceptance.load.workload import SPEED, Target, Workload
 from acceptance.words import number
 
@@ -62,7 +62,7 @@ def clauses(contract: Contract) -> Iterator[Clause]:
 
 
 def _judge(name: str, workload: Workload, target: Target | None, evidence: Evidence, contract: Contract) -> Outcome:
-    timed = Timed.of(evidence, name, workload)
+    timed = WorkloadResult.of(evidence, name, workload)
     return judge_target(timed, target, contract.confidence) if target else judge_errors(timed, contract.confidence)
 
 
@@ -77,7 +77,7 @@ def _counted(name: str, workload: Workload, finding: Finding, evidence: Evidence
     tally = Tally(
         requests=found["requests"], misses=found.get("misses", found.get("failed")), doubtful=found.get("unsettled", 0)
     )
-    causes = [cause for cause, _ in reasons_not_to_pass(Timed.of(evidence, name, workload))]
+    causes = [cause for cause, _ in reasons_not_to_pass(WorkloadResult.of(evidence, name, workload))]
     return tally, causes + [cause for cause in ("not_warm", "no_prompts") if cause == finding.cause]
 
 

@@ -9,8 +9,8 @@ import pytest
 from acceptance.endpoint.reply import Reply
 from acceptance.endpoint.routes.chat.decoder import ChatDecoder
 from acceptance.evidence import Timing, Usage
+from acceptance.load.report import ChunkStats
 from acceptance.load.speculation import parse_counters, speculation_between
-from acceptance.load.traffic import Traffic
 
 
 def reply(times, tokens):
@@ -18,21 +18,21 @@ def reply(times, tokens):
 
 
 def test_the_peak_counts_tokens_in_any_one_second():
-    traffic = Traffic()
-    traffic.add(0, reply([0.805, 0.905, 1.105, 1.205], 40))  # whole seconds would split these
-    traffic.add(8, reply([0.5, 2], 10))
-    assert traffic.peak_tokens_per_s() == 40
+    chunk_stats = ChunkStats()
+    chunk_stats.add(0, reply([0.805, 0.905, 1.105, 1.205], 40))  # whole seconds would split these
+    chunk_stats.add(8, reply([0.5, 2], 10))
+    assert chunk_stats.peak_tokens_per_s() == 40
 
 
 def test_pooled_gaps_are_right_to_a_thousandth():
-    gaps, traffic = np.random.default_rng(0).lognormal(-4, 1, (50, 400)), Traffic()
+    gaps, chunk_stats = np.random.default_rng(0).lognormal(-4, 1, (50, 400)), ChunkStats()
     for row in gaps:
-        traffic.add(0, reply(np.cumsum([0, *row]), 401))
-    found = traffic.gaps_ms()
+        chunk_stats.add(0, reply(np.cumsum([0, *row]), 401))
+    found = chunk_stats.gaps_ms()
     assert found["count"] == gaps.size
     for name, truth in {"p50": np.median(gaps), "p99": np.quantile(gaps, 0.99), "std": gaps.std()}.items():
         assert found[name] == pytest.approx(truth * 1000, rel=0.002)
-    assert Traffic().gaps_ms() is Traffic().peak_tokens_per_s() is None
+    assert ChunkStats().gaps_ms() is ChunkStats().peak_tokens_per_s() is None
 
 
 def page(drafts, drafted, accepted, *positions, model="k3"):
@@ -52,13 +52,13 @@ def test_speculation_matches_a_published_run():
 
 
 def test_the_decoders_short_cut_changes_no_reply():
-    chance = random.Random(0)
+    rng = random.Random(0)
 
     def some(usual, *others):
-        return chance.choice(others) if chance.random() < 0.08 else usual
+        return rng.choice(others) if rng.random() < 0.08 else usual
 
     def event():
-        field = chance.choice(["content", "content", "reasoning_content", "reasoning"])
+        field = rng.choice(["content", "content", "reasoning_content", "reasoning"])
         delta = {field: some("é", "", " ", None, 7)} | some({}, {"reasoning": "r"}, {"refusal": "no"}, {"role": 1})
         choice = {"delta": delta, "finish_reason": some(None, "stop", ""), **some({}, {"usage": {"prompt_tokens": 2}})}
         chunk = {"id": some("a", "b", "", 1), "model": some("m", "n"), "choices": some([choice], [], [choice] * 2)}

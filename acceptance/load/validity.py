@@ -6,10 +6,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acceptance.load.percentiles import p_clustered
-from acceptance.load.prompts import is_cut
+from acceptance.load.prompts import is_truncated
+from acceptance.load.result import WorkloadResult
 from acceptance.load.samples import Table, is_warm, rows
 from acceptance.load.summary import failures_by_kind, held_concurrency
-from acceptance.load.timed import Timed
 
 _TEMPLATE_TOKENS = 128  # a fresh prompt may hit this much
 _CACHEABLE_TOKENS = 256
@@ -22,24 +22,24 @@ def hit_the_cache(table: Table) -> NDArray[np.bool_]:
     return hit
 
 
-def reasons_not_to_pass(timed: Timed) -> Iterator[tuple[str, str]]:
-    """Causes and reasons. Each may have flattered the host, or left the promise untried; none excuses a failure."""
-    table, report = timed.table, timed.report
+def reasons_not_to_pass(result: WorkloadResult) -> Iterator[tuple[str, str]]:
+    """Causes and reasons. Each may have favoured the host, or left the promise untried; none excuses a failure."""
+    table, report = result.table, result.report
     if report.gave_up:
         yield (
             "timeout",
             f"The endpoint stopped answering, and the run ended short of its {report.requests:,} requests.",
         )
-    if timed.unfit:
+    if sizes := result.refused_sizes:
         yield (
             "does_not_fit",
-            f"The host refused {len(timed.unfit)} of the prompts, the shortest of about {min(timed.unfit):,} tokens, "
+            f"The host refused {len(sizes)} of the prompts, the shortest of about {min(sizes):,} tokens, "
             "so they went untimed. Take them out or shorten them; an acceptance run names them in its private folder.",
         )
-    if cut := int(is_cut(table["prompt"], table["size"]).sum()):
+    if count := int(is_truncated(table["prompt"], table["size"]).sum()):
         yield (
             "truncated",
-            f"The host counted far fewer tokens than were sent in {cut:,} of the prompts, so it timed shorter ones. "
+            f"The host counted far fewer tokens than were sent in {count:,} of the prompts, so it timed shorter ones. "
             "See overflow.rejected, and keep prompts within its window.",
         )
     users = report.concurrency or 0
@@ -50,10 +50,10 @@ def reasons_not_to_pass(timed: Timed) -> Iterator[tuple[str, str]]:
         yield "client_lag", f"This client kept only {held:,.1f} of {users:,} requests in flight. Add `workers`."
 
 
-def not_warm(timed: Timed, table: Table) -> str | None:
+def why_not_warm(result: WorkloadResult, table: Table) -> str | None:
     cacheable = rows(table, (table["failure"] == 0) & (table["prompt"] >= _CACHEABLE_TOKENS))
     warm = int(is_warm(cacheable).sum())
-    if timed.workload.cache == "cold" or np.isnan(cacheable["cached"]).all() or warm >= len(cacheable) / 2:
+    if result.workload.cache == "cold" or np.isnan(cacheable["cached"]).all() or warm >= len(cacheable) / 2:
         return None
     return (
         f"The workload was not warm: after priming, the host reported a cache hit for only {warm:,} of "
@@ -61,44 +61,46 @@ def not_warm(timed: Timed, table: Table) -> str | None:
     )
 
 
-def notes_on(timed: Timed, missed: NDArray[np.bool_], table: Table) -> Iterator[str]:
+def notes_on(result: WorkloadResult, missed: NDArray[np.bool_], table: Table) -> Iterator[str]:
     """`missed` goes row for row with `table`, the part of the run that a clause concerns."""
     if p_clustered(missed[np.argsort(table["start_s"], kind="stable")]) < _CLUSTERED:
         yield "The misses cluster in time, so requests were not independent and the confidence bound is optimistic."
-    yield from _conditions(timed, table)
+    yield from _run_notes(result, table)
 
 
-def remarks_on(timed: Timed) -> Iterator[str]:
+def remarks_on(result: WorkloadResult) -> Iterator[str]:
     """For a benchmark, which has figures to qualify and no verdict."""
-    table = timed.table
-    if kinds := failures_in_words(table):
+    table = result.table
+    if kinds := describe_failures(table):
         yield f"Some requests failed, and are in none of the times: {kinds}."
-    yield from (reason for _, reason in reasons_not_to_pass(timed))
-    if lukewarm := not_warm(timed, table):
-        yield lukewarm
-    if timed.workload.cache == "cold" and (hits := int(hit_the_cache(table).sum())):
+    yield from (reason for _, reason in reasons_not_to_pass(result))
+    if not_warm := why_not_warm(result, table):
+        yield not_warm
+    if result.workload.cache == "cold" and (hits := int(hit_the_cache(table).sum())):
         yield f"{hits:,} of {len(table):,} requests hit the cache, though their prompts were fresh."
     if unknown := int(np.isnan(table["tpot"]).sum()):
         yield f"Decode speed is not measurable for {unknown:,} replies, which came in one burst or with no token count."
-    quick = rows(table, np.isfinite(table["ttft"]))
-    if len(quick) and (lag := np.quantile(quick["lag"], 0.99)) > max(_IDLE_MS, np.quantile(quick["ttft"], 0.99) / 10):
+    answered = rows(table, np.isfinite(table["ttft"]))
+    if len(answered) and (lag := np.quantile(answered["lag"], 0.99)) > max(
+        _IDLE_MS, np.quantile(answered["ttft"], 0.99) / 10
+    ):
         yield f"This client may have added up to {lag:,.0f} ms at p99. Use a quieter machine, or more workers."
-    yield from _conditions(timed, table)
+    yield from _run_notes(result, table)
 
 
-def failures_in_words(table: Table) -> str:
+def describe_failures(table: Table) -> str:
     return ", ".join(f"{count:,} {kind}" for kind, count in failures_by_kind(table).items())
 
 
-def _conditions(timed: Timed, table: Table) -> Iterator[str]:
+def _run_notes(result: WorkloadResult, table: Table) -> Iterator[str]:
     served = rows(table, table["failure"] == 0)
     if len(served) and np.isnan(served["cached"]).all():
-        how = "each prompt had a fresh opening" if timed.workload.cache == "cold" else "each prompt was primed twice"
-        yield f"The host reports no cache hits, so it is unverified that the run was {timed.workload.cache}; {how}."
-    if timed.workload.synthetic_sizes and (short := int(served["stopped_short"].sum())):
+        how = "each prompt had a fresh opening" if result.workload.cache == "cold" else "each prompt was primed twice"
+        yield f"The host reports no cache hits, so it is unverified that the run was {result.workload.cache}; {how}."
+    if result.workload.synthetic_sizes and (short := int(served["stopped_short"].sum())):
         yield (
-            f"{short:,} of {len(served):,} replies stopped short of {timed.workload.output_tokens:,} tokens, which "
+            f"{short:,} of {len(served):,} replies stopped short of {result.workload.output_tokens:,} tokens, which "
             "makes the load lighter. If the host knows ignore_eos, turn it on."
         )
-    if timed.report.transport == "sdk":
+    if result.report.transport == "sdk":
         yield "Behind a proxy the requests went through the SDK, whose clock is coarser than the timing transport's."

@@ -1,4 +1,4 @@
-"""What only the chunks can tell, and so what must be gathered while they are at hand: gaps, and the true peak."""
+"""What a load records beside its exchanges: how it was run, the gaps between chunks, and the peak throughput."""
 
 import math
 from typing import Literal
@@ -31,7 +31,9 @@ class LoadReport(Note):
     speculation: Speculation | None = None
 
 
-class Traffic:
+class ChunkStats:
+    """Gathered as replies come in, since the times of their chunks are not stored."""
+
     def __init__(self) -> None:
         self._bins = np.zeros(_BINS, np.int64)
         self._sum = self._squares = self._longest = 0.0

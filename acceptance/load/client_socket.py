@@ -14,31 +14,31 @@ _RECORD_BYTES = 16 << 10
 _NEXT_ADDRESS_S = 0.25
 
 
-class Wire:
+class ClientSocket:
     def __init__(self, sock: socket.socket) -> None:
         self.sock, self._loop = sock, asyncio.get_running_loop()
         self.tls: ssl.SSLObject | None = None
         self._incoming, self._outgoing = ssl.MemoryBIO(), ssl.MemoryBIO()
         self._unsent: deque[memoryview] = deque()
-        self._sealed = memoryview(b"")  # ready for the socket
+        self._encoded = memoryview(b"")  # ready for the socket
         self._waiting = False  # for room in it
 
     @classmethod
-    async def to(cls, host: str, port: int, context: ssl.SSLContext | None) -> "Wire":
+    async def connect(cls, host: str, port: int, context: ssl.SSLContext | None) -> "ClientSocket":
         addresses = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
-        wire = cls(await start_connection(addresses, happy_eyeballs_delay=_NEXT_ADDRESS_S))
+        client = cls(await start_connection(addresses, happy_eyeballs_delay=_NEXT_ADDRESS_S))
         try:
-            wire.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            client.sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             if context:
-                await wire._shake_hands(host, context)
+                await client._handshake(host, context)
         except BaseException:
-            wire.sock.close()
+            client.sock.close()
             raise
-        return wire
+        return client
 
     @property
     def sending(self) -> bool:
-        return bool(self._unsent or self._sealed)
+        return bool(self._unsent or self._encoded)
 
     def send(self, pieces: Iterable[bytes], sent: Callable[[], None]) -> None:
         """Calls `sent` once the kernel has taken the last byte."""
@@ -47,8 +47,8 @@ class Wire:
             self._unsent = deque([memoryview(b"".join(self._unsent))])
         self._write(sent)
 
-    def unseal(self, data: bytes) -> tuple[bytes, bool]:
-        """What TLS records hold, and whether the host has said goodbye. Raises ssl.SSLError if they are damaged."""
+    def decrypt(self, data: bytes) -> tuple[bytes, bool]:
+        """What TLS records hold, and whether the host has closed TLS. Raises ssl.SSLError if they are damaged."""
         assert self.tls
         self._incoming.write(data)
         plain = b""
@@ -65,7 +65,7 @@ class Wire:
         self._stop_writing()
         self.sock.close()
 
-    async def _shake_hands(self, host: str, context: ssl.SSLContext) -> None:
+    async def _handshake(self, host: str, context: ssl.SSLContext) -> None:
         self.tls = context.wrap_bio(self._incoming, self._outgoing, server_hostname=host)
         while True:
             with suppress(ssl.SSLWantReadError):
@@ -78,9 +78,9 @@ class Wire:
 
     def _write(self, sent: Callable[[], None]) -> None:
         try:
-            if not self._sealed:
-                self._sealed = self._next_piece()
-            self._sealed = self._sealed[self.sock.send(self._sealed) :]
+            if not self._encoded:
+                self._encoded = self._next_piece()
+            self._encoded = self._encoded[self.sock.send(self._encoded) :]
         except BlockingIOError:
             pass
         except OSError:

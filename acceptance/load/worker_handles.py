@@ -1,4 +1,4 @@
-"""The driver's line to a worker: a child process, or the same child of an actor on a Ray cluster."""
+"""How the driver starts a worker and talks to it: as a child process, here or of an actor on a Ray cluster."""
 
 import asyncio
 import logging
@@ -12,10 +12,10 @@ from urllib.parse import urlsplit
 from acceptance.errors import SetupError, Stopped
 from acceptance.load.messages import read_frame
 
-_PLACEMENT_S, _KNOCK_S = 120, 10
+_PLACEMENT_S, _CONNECT_S = 120, 10
 
 
-class Link(Protocol):
+class WorkerHandle(Protocol):
     def send(self, frame: bytes) -> None: ...
 
     async def receive(self) -> list[bytes]:
@@ -24,7 +24,7 @@ class Link(Protocol):
     async def close(self) -> None: ...
 
 
-class ProcessLink:
+class LocalWorker:
     async def start(self) -> None:
         pipe = asyncio.subprocess.PIPE
         # In a session of its own, so that Ctrl-C reaches only the driver, which then collects what was in flight.
@@ -47,30 +47,30 @@ class ProcessLink:
         await self._child.communicate(b"")
 
 
-class Relay:
-    """The Ray actor. Ray's own threads would disturb the clock, so the worker is a process apart here too."""
+class RayActor:
+    """Forwards frames to a child process, since Ray's own threads would disturb a worker's timing."""
 
     async def start(self) -> None:
-        self._link, self._frames = ProcessLink(), asyncio.Queue[bytes]()
-        await self._link.start()
+        self._worker, self._frames = LocalWorker(), asyncio.Queue[bytes]()
+        await self._worker.start()
         self._reading = asyncio.create_task(self._read())
 
     async def send(self, frames: list[bytes]) -> None:
-        self._link.send(b"".join(frames))
+        self._worker.send(b"".join(frames))
 
     async def receive(self) -> list[bytes]:
         return [await self._frames.get(), *(self._frames.get_nowait() for _ in range(self._frames.qsize()))]
 
     async def _read(self) -> None:
-        while frame := (await self._link.receive())[0]:
+        while frame := (await self._worker.receive())[0]:
             self._frames.put_nowait(frame)
         self._frames.put_nowait(b"")
 
 
-class RayLink:
+class RayWorker:
     def __init__(self, ray: Any) -> None:
         self._ray, self._unsent = ray, asyncio.Queue[bytes]()
-        self._actor = ray.remote(Relay).options(num_cpus=1, scheduling_strategy="SPREAD").remote()
+        self._actor = ray.remote(RayActor).options(num_cpus=1, scheduling_strategy="SPREAD").remote()
         self._sending: asyncio.Task[None] | None = None
 
     async def start(self) -> None:
@@ -107,19 +107,19 @@ class RayLink:
 
 
 @asynccontextmanager
-async def linked(count: int, ray_address: str | None) -> AsyncIterator[list[Link]]:
+async def start_workers(count: int, ray_address: str | None) -> AsyncIterator[list[WorkerHandle]]:
     async with AsyncExitStack() as stack:
-        links: list[Link] = []
+        handles: list[WorkerHandle] = []
         for _ in range(count):
-            link = RayLink(join_cluster(ray_address)) if ray_address else ProcessLink()
-            if isinstance(link, RayLink):
-                stack.push_async_callback(link.close)
-                await link.start()
+            handle = RayWorker(join_cluster(ray_address)) if ray_address else LocalWorker()
+            if isinstance(handle, RayWorker):
+                stack.push_async_callback(handle.close)
+                await handle.start()
             else:
-                await link.start()
-                stack.push_async_callback(link.close)
-            links.append(link)
-        yield links
+                await handle.start()
+                stack.push_async_callback(handle.close)
+            handles.append(handle)
+        yield handles
 
 
 def join_cluster(address: str) -> Any:
@@ -130,16 +130,16 @@ def join_cluster(address: str) -> Any:
     if not ray.is_initialized():
         try:
             if address != "auto":
-                _knock(address)
+                _require_reachable(address)
             ray.init(address=address, log_to_driver=False, logging_level=logging.ERROR)
         except (OSError, ValueError, RuntimeError) as error:
             raise SetupError(f"The Ray cluster at {address} cannot be joined ({error}). Check the address.") from None
     return ray
 
 
-def _knock(address: str) -> None:
+def _require_reachable(address: str) -> None:
     """Ray itself would try a dead address for many minutes."""
     head = urlsplit(address if "://" in address else f"//{address}")
     if not head.hostname or not head.port:
         raise ValueError("write HOST:PORT, ray://HOST:PORT or auto")
-    socket.create_connection((head.hostname, head.port), _KNOCK_S).close()
+    socket.create_connection((head.hostname, head.port), _CONNECT_S).close()

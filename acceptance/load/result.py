@@ -1,4 +1,4 @@
-"""A workload's record, as the judges see it."""
+"""What one workload measured, in the form that is judged."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,27 +7,27 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acceptance.evidence import Evidence, Exchange
-from acceptance.load.prompts import Unfit
+from acceptance.load.prompts import RefusedPrompts
+from acceptance.load.report import LoadReport
 from acceptance.load.samples import TIMED, Samples, Table
 from acceptance.load.summary import summarise
-from acceptance.load.traffic import LoadReport
 from acceptance.load.workload import Target, Workload
 
 
 @dataclass(frozen=True)
-class Timed:
+class WorkloadResult:
     workload: Workload
     report: LoadReport
     table: Table
-    unfit: list[int] = field(default_factory=list)
+    refused_sizes: list[int] = field(default_factory=list)
     exchanges: list[Exchange] = field(default_factory=list)  # row for row, where they were kept
 
     @classmethod
-    def of(cls, evidence: Evidence, name: str, workload: Workload) -> "Timed":
+    def of(cls, evidence: Evidence, name: str, workload: Workload) -> "WorkloadResult":
         probe, exchanges = f"latency.{name}", _exchanges(evidence, name)
-        report, unfit = evidence.observed(probe, LoadReport), evidence.observed(probe, Unfit)
+        report, refused = evidence.observed(probe, LoadReport), evidence.observed(probe, RefusedPrompts)
         assert report
-        return cls(workload, report, Samples(exchanges).table(), unfit.tokens if unfit else [], exchanges)
+        return cls(workload, report, Samples(exchanges).table(), refused.tokens if refused else [], exchanges)
 
     def concerns(self, target: Target) -> NDArray[np.bool_]:
         return _concerns(self.table, target)
@@ -50,8 +50,8 @@ def values_of(evidence: Evidence, name: str, metric: str | Target) -> list[float
 
 
 def _exchanges(evidence: Evidence, name: str) -> list[Exchange]:
-    timed = evidence.exchanges(f"latency.{name}", TIMED)
-    return sorted((exchange for exchange in timed if exchange.failure != "interrupted"), key=lambda e: e.started)
+    exchanges = evidence.exchanges(f"latency.{name}", TIMED)
+    return sorted((exchange for exchange in exchanges if exchange.failure != "interrupted"), key=lambda e: e.started)
 
 
 def _concerns(table: Table, target: Target) -> NDArray[np.bool_]:
