@@ -88,9 +88,8 @@ class _Host:
         if workload.cache == "warm" or not workload.synthetic_sizes:
             async with self.endpoint.connected():
                 self._prompts = await workloads.prime(prober, workload, self._prompts)
-            self._refused_sizes = (
-                prober.evidence.observed(prober.name, RefusedPrompts) or RefusedPrompts(tokens=[])
-            ).tokens
+            if refused := prober.evidence.observed(prober.name, RefusedPrompts):
+                self._refused_sizes = refused.tokens
 
     async def measure(self, workload: Workload, stage: str, first: bool) -> Repetition:
         """With targets, the warm-up leads into each repetition, as in an acceptance run. Else it is a separate run."""

@@ -35,6 +35,7 @@ _SERIES = {
     "Uploading (ms)": "upload_ms",
     "Client lag, at most (ms)": "lag_ms",
 }
+_MAIN_TIMES = {"TTFT p50": ("ttft_ms", "p50"), "TTFT p99": ("ttft_ms", "p99"), "TPOT p50": ("tpot_ms", "p50")}
 _STATISTICS = ("min", "mean", *PERCENTILES, "max")
 
 
@@ -61,23 +62,23 @@ def details(point: Point) -> Iterator[TextTable]:
     yield TextTable(f"{point.label}, {point.model}, {point.load_words}", ["", ""], totals)
     series = [[name, *(_show(point.figure(key, each)) for each in _STATISTICS)] for name, key in _SERIES.items()]
     yield TextTable("", ["", *_STATISTICS], series)
-    columns = (("completed",), ("ttft_ms", "p50"), ("ttft_ms", "p99"), ("tpot_ms", "p50"), ("e2e_ms", "p99"))
+    columns = (("completed",), *_MAIN_TIMES.values(), ("e2e_ms", "p99"))
     for split, title in (("by_size", "Prompt tokens"), ("by_cache", "Cache")):
         if len(last[split]) > 1:
             rows = [[part, *(_show(point.figure(split, part, *path)) for path in columns)] for part in last[split]]
-            yield TextTable("", [title, "Completed", "TTFT p50", "TTFT p99", "TPOT p50", "End to end p99"], rows)
+            yield TextTable("", [title, "Completed", *_MAIN_TIMES, "End to end p99"], rows)
 
 
 def run_table(curve: Curve) -> TextTable:
     first = curve.points[0]
-    head = [_load_heading(first), "Tokens/s", "Per user", "TTFT p50", "TTFT p99", "TPOT p50", "Requests/s"]
+    head = [_load_heading(first), "Tokens/s", "Per user", *_MAIN_TIMES, "Requests/s"]
     head += ["Completed", "Failed", "Utilization", *(["Contract"] if first.status else [])]
-    paths = (("ttft_ms", "p50"), ("ttft_ms", "p99"), ("tpot_ms", "p50"), ("requests_per_s",), ("completed",))
+    paths = (*_MAIN_TIMES.values(), ("requests_per_s",), ("completed",), ("failed",))
     rows = []
     for point in curve.points:
         figures = (point.load, point.throughput, point.interactivity, *(point.figure(*path) for path in paths))
         share = curve.utilization(point)
-        row = [*map(_show, figures), _show(point.figure("failed")), "-" if share is None else f"{share:.1%}"]
+        row = [*map(_show, figures), "-" if share is None else f"{share:.1%}"]
         if point.status:
             row.append(f"{point.status}: {', '.join(point.unmet)}" if point.unmet else point.status)
         rows.append(row)

@@ -104,9 +104,8 @@ class Connection:
     def _on_disconnect(self, error: object) -> None:
         framed = "content-length" in self._headers or "transfer-encoding" in self._headers
         whole = self._in_body and not framed and not error
-        self._finish_and_close(
-            self._at, None if whole else "reset", repr(error) if error else "The host closed the connection."
-        )
+        detail = repr(error) if error else "The host closed the connection."
+        self._finish_and_close(self._at, None if whole else "reset", detail)
 
     def _finish_and_close(self, at: float, failure: Failure | None, detail: str = "") -> None:
         if self._request:

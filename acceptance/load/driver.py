@@ -32,7 +32,7 @@ from acceptance.load.report import ChunkStats, LoadReport
 from acceptance.load.samples import TIMED, WARMUP, PromptSize
 from acceptance.load.schedule import Load, Outage
 from acceptance.load.speculation import read_counters, speculation_between
-from acceptance.load.worker_handles import WorkerHandle, start_workers
+from acceptance.load.worker_handles import WorkerHandle, start_worker
 
 _AHEAD_S = 1.0  # how long before it is due a request goes to its worker
 _MIN_AHEAD_S = 0.05
@@ -49,6 +49,9 @@ class _WorkerState:
     users: int
     pending: dict[int, tuple[ScheduledRequest, Spend]] = field(default_factory=dict)
     done: bool = False
+
+    def send(self, message: object) -> None:
+        self.handle.send(pack(message))
 
 
 class Driver:
@@ -84,8 +87,7 @@ class Driver:
         async with AsyncExitStack() as stack:
             if is_local(self._endpoint.access.base_url) and not self._load.ray_address:
                 stack.enter_context(leave_one_core_free())
-            handles = await stack.enter_async_context(start_workers(len(users), self._load.ray_address))
-            self._workers = [_WorkerState(handle, share) for handle, share in zip(handles, users, strict=True)]
+            self._workers = [_WorkerState(await start_worker(self._load.ray_address, stack), share) for share in users]
             listeners = [asyncio.create_task(self._listen(worker)) for worker in self._workers]
             try:
                 transport = await self._start()
@@ -120,10 +122,8 @@ class Driver:
         endpoint, templates = self._endpoint, [prompt.template for prompt in self._prompts]
         spare = min(self._load.total, 2 + math.ceil((self._load.rate or 0) / len(self._workers) / 2))
         for worker in self._workers:
-            config = WorkerConfig(
-                endpoint.access, endpoint.provider.timeout_s, templates, worker.users, worker.users or spare
-            )
-            worker.handle.send(pack(config))
+            users = worker.users
+            worker.send(WorkerConfig(endpoint.access, endpoint.provider.timeout_s, templates, users, users or spare))
         for _ in self._workers:
             worker, message = await self._inbox.get()
             if not isinstance(message, Ready):
@@ -132,7 +132,7 @@ class Driver:
         self._dispatch()
         self._origin, self._began = time.time(), time.monotonic()
         for worker in self._workers:
-            worker.handle.send(pack(START))
+            worker.send(START)
         return transport
 
     async def _collect_results(self) -> None:
@@ -174,11 +174,9 @@ class Driver:
             if not needed and self._meter.ledger.must_wait(self._meter.worst_case(request)):
                 break
             # Waiting for the budget would lighten the load, so a request that is needed now stops the run.
-            worker.pending[scheduled.number] = (
-                scheduled,
-                self._meter.open(self._probe, self._step(scheduled), request).worst,
-            )
-            worker.handle.send(pack(scheduled))
+            reservation = self._meter.open(self._probe, self._step(scheduled), request)
+            worker.pending[scheduled.number] = scheduled, reservation.worst
+            worker.send(scheduled)
             self._next = next(self._schedule, None)
 
     def _record(self, worker: _WorkerState, result: RequestResult) -> Exchange:
@@ -207,7 +205,7 @@ class Driver:
     async def _stop_workers(self) -> None:
         working = [worker for worker in self._workers if not worker.done]
         for worker in working:
-            worker.handle.send(pack(STOP))
+            worker.send(STOP)
         with suppress(TimeoutError):
             async with asyncio.timeout(_SHUTDOWN_S):
                 while working:
@@ -231,7 +229,7 @@ class Driver:
     def _worker_failure(self, worker: _WorkerState, message: object) -> Stopped:
         if isinstance(message, Done):
             worker.done = True
-            return Stopped(message.cause or "client", message.reason)
+            return Stopped(message.cause, message.reason)
         self._inbox.put_nowait((worker, None))  # so that nobody waits for its Done
         return Stopped("client", "A load worker ended unexpectedly. Check this machine's memory, and resume the run.")
 

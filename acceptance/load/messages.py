@@ -60,8 +60,8 @@ class RequestResult(NamedTuple):
 class Done(NamedTuple):
     """A worker's last message. Requests with no result were never sent."""
 
-    cause: str | None = None
-    reason: str = ""
+    cause: str
+    reason: str
 
 
 def pack(message: object) -> bytes:

@@ -8,6 +8,7 @@ from acceptance.endpoint.access import Access
 from acceptance.endpoint.reply import Reply
 from acceptance.endpoint.request import Request
 from acceptance.endpoint.sdk import SdkTransport
+from acceptance.load.transport import to_ms
 
 _TICK_S = 0.002
 _LOOP_ITERATIONS = 3  # of the event loop, from the socket through the SDK's layers
@@ -33,7 +34,7 @@ class ProxiedTransport:
         lag_s = late_s + _LOOP_ITERATIONS * self._stalls.pop(key)
         times = {name: getattr(reply.timing, name) for name in _TIMING_FIELDS}
         shifted = {name: round(ms + late_s * 1000, 3) for name, ms in times.items() if ms is not None}
-        reply.timing = reply.timing.model_copy(update=shifted | {"lag_ms": round(lag_s * 1000, 3)})
+        reply.timing = reply.timing.model_copy(update=shifted | {"lag_ms": to_ms(lag_s)})
         reply.token_times = [at + late_s for at in reply.token_times]
         return began - late_s, reply
 

@@ -29,13 +29,10 @@ class WorkloadResult:
         assert report
         return cls(workload, report, Samples(exchanges).table(), refused.tokens if refused else [], exchanges)
 
-    def concerns(self, target: Target) -> NDArray[np.bool_]:
-        return _concerns(self.table, target)
-
     def summary(self, confidence: float) -> dict[str, Any]:
         good = self.table["failure"] == 0
         for target in self.workload.targets:
-            good &= (self.table[target.column] <= target.limit_ms) | ~self.concerns(target)
+            good &= (self.table[target.column] <= target.limit_ms) | ~applies_to(target, self.table)
         return summarise(self.table, self.report, confidence, good if self.workload.targets else None)
 
 
@@ -45,8 +42,8 @@ def values_of(evidence: Evidence, name: str, metric: str | Target) -> list[float
     `metric` is ttft, first_answer, tpot or e2e, or else one of the workload's targets, which may select a size.
     """
     table = Samples(_exchanges(evidence, name)).table()
-    values = table[metric] if isinstance(metric, str) else table[metric.column][_concerns(table, metric)]
-    return [float(value) for value in values]
+    values = table[metric] if isinstance(metric, str) else table[metric.column][applies_to(metric, table)]
+    return list(map(float, values))
 
 
 def _exchanges(evidence: Evidence, name: str) -> list[Exchange]:
@@ -54,7 +51,7 @@ def _exchanges(evidence: Evidence, name: str) -> list[Exchange]:
     return sorted((exchange for exchange in exchanges if exchange.failure != "interrupted"), key=lambda e: e.started)
 
 
-def _concerns(table: Table, target: Target) -> NDArray[np.bool_]:
+def applies_to(target: Target, table: Table) -> NDArray[np.bool_]:
     if target.size is None:
         return np.ones(len(table), np.bool_)
     return (table["size"] >= (target.size.min_tokens or 0)) & (table["size"] <= (target.size.max_tokens or np.inf))

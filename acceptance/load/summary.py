@@ -12,8 +12,7 @@ from acceptance.load.percentiles import describe, json_number
 from acceptance.load.report import LoadReport
 from acceptance.load.samples import FAILURES, Table, is_warm, rows
 
-METRICS = ("ttft", "first_answer", "tpot", "e2e")
-_BESIDE = ("longest_stall", "connect", "upload", "lag")
+_TIMES = ("ttft", "first_answer", "tpot", "e2e", "longest_stall", "connect", "upload", "lag")
 _SIZES = (0, 2_000, 8_000, 32_000, 128_000, 512_000, np.inf)
 
 
@@ -85,7 +84,7 @@ def _figures(table: Table, duration_s: float, confidence: float, good: NDArray[n
         "goodput_per_s": None if good is None else per_s(int(good.sum())),
         "tokens_per_chunk": json_number(output / chunks) if chunks else None,
         "tokens_per_s_per_user": describe(1000 / table["tpot"][served], confidence),
-        **{f"{metric}_ms": describe(table[metric], confidence) for metric in (*METRICS, *_BESIDE)},
+        **{f"{metric}_ms": describe(table[metric], confidence) for metric in _TIMES},
     }
 
 

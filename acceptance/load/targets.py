@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from acceptance.evidence import Exchange
 from acceptance.findings import Outcome
 from acceptance.load.percentiles import Values, bounds, observed_percentile
-from acceptance.load.result import WorkloadResult
+from acceptance.load.result import WorkloadResult, applies_to
 from acceptance.load.samples import Table
 from acceptance.load.summary import failures_by_kind
 from acceptance.load.validity import describe_failures, hit_the_cache, notes_on, reasons_not_to_pass, why_not_warm
@@ -49,7 +49,7 @@ def decide(
 
 
 def judge_target(result: WorkloadResult, target: Target, confidence: float) -> Outcome:
-    rows = np.flatnonzero(result.concerns(target))
+    rows = np.flatnonzero(applies_to(target, result.table))
     table = result.table[rows]
     values, limit = table[target.column], target.limit_ms
     # Lag only adds to a time. TPOT is a difference of two, so there it can add or subtract.
@@ -61,9 +61,8 @@ def judge_target(result: WorkloadResult, target: Target, confidence: float) -> O
         Unsettled("client_lag", ~np.isnan(values) & ~missed & ~met, "came within this client's own lag of the target"),
     ]
     if result.workload.cache == "cold" and target.column != "tpot":
-        unsettled.append(
-            Unsettled("not_cold", met & hit_the_cache(table), "hit the cache, though their prompts were fresh")
-        )
+        hits = met & hit_the_cache(table)
+        unsettled.append(Unsettled("not_cold", hits, "hit the cache, though their prompts were fresh"))
     blockers = list(reasons_not_to_pass(result))
     if not_warm := why_not_warm(result, table):
         blockers.append(("not_warm", not_warm))
@@ -98,25 +97,25 @@ def judge_target(result: WorkloadResult, target: Target, confidence: float) -> O
 
 def judge_errors(result: WorkloadResult, confidence: float) -> Outcome:
     table = result.table
-    failed, by_kind = table["failure"] > 0, failures_by_kind(table)
-    measured = f"{failed.sum():,} of {len(table):,} failed"
-    kinds = describe_failures(table)
-    seen = f"{failed.sum():,} of {len(table):,} requests failed{f' ({kinds})' if kinds else ''}."
+    failed, by_kind, allowed = table["failure"] > 0, failures_by_kind(table), result.workload.allowed_errors
+    count, kinds = int(failed.sum()), describe_failures(table)
+    measured = f"{count:,} of {len(table):,} failed"
+    seen = f"{count:,} of {len(table):,} requests failed{f' ({kinds})' if kinds else ''}."
     blockers = list(reasons_not_to_pass(result))
-    outcome = _conclude(result, table, failed, [], blockers, result.workload.allowed_errors, confidence, measured, seen)
+    outcome = _conclude(result, table, failed, [], blockers, allowed, confidence, measured, seen)
     notes = list(outcome.notes)
     if "rate_limit" in by_kind:
         notes.append("A throttled request is a failed one here. Check that your account's limits allow this load.")
     return replace(
         outcome,
         cause=next(iter(by_kind)) if outcome.status == "fail" else outcome.cause,
-        exchanges=_slowest(result, np.arange(len(table)), table["e2e"])[: int(failed.sum()) or None],
+        exchanges=_slowest(result, np.arange(len(table)), table["e2e"])[: count or None],
         notes=notes,
         figures={
             "requests": len(table),
-            "failed": int(failed.sum()),
+            "failed": count,
             "by_kind": by_kind,
-            "allowed": result.workload.allowed_errors,
+            "allowed": allowed,
             "summary": result.summary(confidence),
         },
     )

@@ -81,9 +81,8 @@ def remarks_on(result: WorkloadResult) -> Iterator[str]:
     if unknown := int(np.isnan(table["tpot"]).sum()):
         yield f"Decode speed is not measurable for {unknown:,} replies, which came in one burst or with no token count."
     answered = rows(table, np.isfinite(table["ttft"]))
-    if len(answered) and (lag := np.quantile(answered["lag"], 0.99)) > max(
-        _IDLE_MS, np.quantile(answered["ttft"], 0.99) / 10
-    ):
+    lag, ttft = (np.quantile(answered[column], 0.99) if len(answered) else 0 for column in ("lag", "ttft"))
+    if lag > max(_IDLE_MS, ttft / 10):
         yield f"This client may have added up to {lag:,.0f} ms at p99. Use a quieter machine, or more workers."
     yield from _run_notes(result, table)
 

@@ -27,7 +27,7 @@ from acceptance.load.messages import (
     read_frame,
     unpack,
 )
-from acceptance.load.transport import TimingTransport
+from acceptance.load.transport import TimingTransport, to_ms
 
 if TYPE_CHECKING:
     from acceptance.load.proxied import ProxiedTransport
@@ -46,7 +46,6 @@ class Worker:
         self._origin = 0.0
 
     async def serve(self, inbox: asyncio.StreamReader) -> None:
-        done = Done()
         try:
             await self._transport.preconnect(self._config.connections)
             gc.collect()
@@ -56,21 +55,18 @@ class Worker:
                 while (frame := await read_frame(inbox)) and (message := unpack(frame)) != STOP:
                     if message == START:
                         self._origin = perf_counter()
-                        tasks.create_task(
-                            self._start_users(tasks) if self._config.users else self._send_when_due(tasks)
-                        )
+                        send_all = self._start_users if self._config.users else self._send_when_due
+                        tasks.create_task(send_all(tasks))
                         tasks.create_task(self._refresh_connections())
                     else:
                         self._queue.put_nowait(message)
-                raise _Dismissed
-        except* _Dismissed:
-            pass
+                raise Stopped("client", "The driver stopped the load.")  # leaving the group cancels what is in flight
         except* Stopped as stops:
             stop = stops.exceptions[0]
             assert isinstance(stop, Stopped)
             done = Done(stop.cause, stop.reason)
         for number, began in self._in_flight.items():
-            waited = Timing(e2e_ms=round((perf_counter() - began) * 1000, 3))
+            waited = Timing(e2e_ms=to_ms(perf_counter() - began))
             self._report(RequestResult(number, began - self._origin, Reply(waited, failure="interrupted")))
         await self._transport.close()
         self._report(done)
@@ -103,10 +99,6 @@ class Worker:
         while True:
             await asyncio.sleep(_REFRESH_S)
             await self._transport.preconnect(0 if self._config.users else self._config.connections)
-
-
-class _Dismissed(Exception):
-    """Leaves the task group, which cancels whatever is in flight."""
 
 
 def _transport_for(config: WorkerConfig) -> "TimingTransport | ProxiedTransport":

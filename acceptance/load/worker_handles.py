@@ -4,24 +4,14 @@ import asyncio
 import logging
 import socket
 import sys
-from collections.abc import AsyncIterator
-from contextlib import AsyncExitStack, asynccontextmanager, suppress
-from typing import Any, Protocol
+from contextlib import AsyncExitStack, suppress
+from typing import Any
 from urllib.parse import urlsplit
 
 from acceptance.errors import SetupError, Stopped
 from acceptance.load.messages import read_frame
 
 _PLACEMENT_S, _CONNECT_S = 120, 10
-
-
-class WorkerHandle(Protocol):
-    def send(self, frame: bytes) -> None: ...
-
-    async def receive(self) -> list[bytes]:
-        """Some frames. An empty one means that the worker has gone."""
-
-    async def close(self) -> None: ...
 
 
 class LocalWorker:
@@ -38,6 +28,7 @@ class LocalWorker:
             self._child.stdin.write(frame)
 
     async def receive(self) -> list[bytes]:
+        """Some frames. An empty one means that the worker has gone."""
         assert self._child.stdout
         return [await read_frame(self._child.stdout)]
 
@@ -59,7 +50,7 @@ class RayActor:
         self._worker.send(b"".join(frames))
 
     async def receive(self) -> list[bytes]:
-        return [await self._frames.get(), *(self._frames.get_nowait() for _ in range(self._frames.qsize()))]
+        return await _take_all(self._frames)
 
     async def _read(self) -> None:
         while frame := (await self._worker.receive())[0]:
@@ -102,24 +93,27 @@ class RayWorker:
         """Ray keeps no order among the calls to an asynchronous actor."""
         with suppress(self._ray.exceptions.RayError):
             while True:
-                frames = [await self._unsent.get(), *(self._unsent.get_nowait() for _ in range(self._unsent.qsize()))]
-                await self._actor.send.remote(frames)
+                await self._actor.send.remote(await _take_all(self._unsent))
 
 
-@asynccontextmanager
-async def start_workers(count: int, ray_address: str | None) -> AsyncIterator[list[WorkerHandle]]:
-    async with AsyncExitStack() as stack:
-        handles: list[WorkerHandle] = []
-        for _ in range(count):
-            handle = RayWorker(join_cluster(ray_address)) if ray_address else LocalWorker()
-            if isinstance(handle, RayWorker):
-                stack.push_async_callback(handle.close)
-                await handle.start()
-            else:
-                await handle.start()
-                stack.push_async_callback(handle.close)
-            handles.append(handle)
-        yield handles
+WorkerHandle = LocalWorker | RayWorker
+
+
+async def start_worker(ray_address: str | None, cleanup: AsyncExitStack) -> WorkerHandle:
+    if ray_address:
+        remote = RayWorker(join_cluster(ray_address))
+        cleanup.push_async_callback(remote.close)  # its actor exists even if it never starts
+        await remote.start()
+        return remote
+    local = LocalWorker()
+    await local.start()
+    cleanup.push_async_callback(local.close)
+    return local
+
+
+async def _take_all(frames: asyncio.Queue[bytes]) -> list[bytes]:
+    """Waits for at least one."""
+    return [await frames.get(), *(frames.get_nowait() for _ in range(frames.qsize()))]
 
 
 def join_cluster(address: str) -> Any:

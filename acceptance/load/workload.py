@@ -10,7 +10,6 @@ from pydantic import BeforeValidator, Field, model_validator
 from acceptance.tables import Count, Positive, Table, Text
 
 SPEED = "tokens_per_s"
-_KEYS = {"ttft": "ttft_ms", "first_answer": "first_answer_ms", "tpot": "tpot_ms", "e2e": "e2e_ms"}
 _PERCENTILE = re.compile(r"p[1-9]\d?(\.\d{0,2}[1-9])?")
 _USUAL_ERROR_RATE = 0.05
 
@@ -151,6 +150,7 @@ class Workload(Targets):
 
 
 def _targets(table: Targets, size_name: str | None, size: Size | None) -> Iterator[Target]:
-    for metric, key in (_KEYS | {SPEED: "min_tokens_per_s"}).items():
+    for key in Targets.model_fields:
+        metric = key.removeprefix("min_").removesuffix("_ms")
         for percentile, limit in getattr(table, key).items():
             yield Target(metric, percentile, limit, size_name, size)
