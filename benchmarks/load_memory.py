@@ -22,7 +22,7 @@ CASES = [
 ]
 
 
-def family(pid):
+def children(pid):
     with suppress(OSError):
         for task in Path(f"/proc/{pid}/task").iterdir():
             yield from map(int, (task / "children").read_text().split())
@@ -49,7 +49,7 @@ def measure(tokens, concurrency, requests, wait_ms, tls):
         with subprocess.Popen(command, cwd=name, stdout=subprocess.DEVNULL) as bench:
             while bench.poll() is None:
                 driver = max(driver, peak_mb(bench.pid))
-                worker = max([worker, *map(peak_mb, filter(is_worker, family(bench.pid)))])
+                worker = max([worker, *map(peak_mb, filter(is_worker, children(bench.pid)))])
                 time.sleep(0.02)
         found = json.loads((Path(name) / "out.json").read_text())
     print(

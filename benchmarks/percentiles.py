@@ -29,14 +29,14 @@ def verdict(missed, allowed):
 
 
 def main():
-    chance = np.random.default_rng(5)
+    rng = np.random.default_rng(5)
     print(f"Shares of {RUNS:,} runs, at {CONFIDENCE:.0%} confidence.\n")
     print("| Target | Requests | True misses | Pass | Fail | Stopped early | Pass, if it stopped at the first pass |")
     print("|---|---|---|---|---|---|---|")
     for name, allowed, spare in (("p50", 0.5, 20), ("p95", 0.05, 0), ("p95", 0.05, 5), ("p99", 0.01, 5)):
         enough = np.array([requests_needed(misses, allowed, CONFIDENCE) for misses in range(spare + 1)])
         for share in (allowed, allowed / 5, allowed * 3) if spare == 5 else (allowed,):
-            runs = chance.random((RUNS, enough[-1])) < share
+            runs = rng.random((RUNS, enough[-1])) < share
             words, stopped = zip(*(verdict(missed, allowed) for missed in runs), strict=True)
             peeking = (runs.cumsum(axis=1)[:, enough - 1] <= np.arange(spare + 1)).any(axis=1).mean()
             counts = Counter(words)

@@ -69,6 +69,8 @@ def ours(url, streams, folder):
         "--ca-bundle metronome.pem" * url.startswith("https"),
     )
     found = json.loads((folder / "ours.json").read_text())
+    if found["min_ttft_ms"] < TTFT_MS - 1:
+        sys.exit(f"A first token was reported at {found['min_ttft_ms']} ms, before the server can have sent it.")
     return found["completed"], found["median_ttft_ms"], found["p99_ttft_ms"]
 
 

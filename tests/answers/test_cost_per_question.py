@@ -3,8 +3,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from acceptance.checks.cost.bills import busy_seconds, by_tokens
+from acceptance.checks.topics import clauses_of
 from acceptance.endpoint.provider import Prices
-from acceptance.evidence import Exchange, Spend, Timing, Usage
+from acceptance.evidence import Evidence, Exchange, Spend, Timing, Usage
 
 DEAR_WRITES = "prices = { input = 3.0, cached_input = 0.3, cache_write = 30.0, output = 15.0 }"
 
@@ -73,8 +74,18 @@ def test_hourly_billing_is_shared_among_the_questions_in_flight(buyer):
     assert checked.simulator.meter.peak_concurrency == 4
     assert checked.cost.status == "fail"
     assert checked.cost.figures["usd_per_question"] == pytest.approx(busy_seconds(exchanges) / 10)
-    assert busy_seconds(exchanges) < 0.75 * sum(e.timing.e2e_ms for e in exchanges) / 1000
     assert sum(not e.usage.cached for e in exchanges) == 2
+
+    # The same run, had each reply taken 5 s and the ten gone four at a time: 15 s at $1 a second, not 50 s.
+    slots = {e.id: exchange(number // 4 * 5, 5) for number, e in enumerate(exchanges)}
+    retimed = Evidence(
+        entry.model_copy(update={"started": slot.started, "timing": slot.timing})
+        if isinstance(entry, Exchange) and (slot := slots.get(entry.id))
+        else entry
+        for entry in checked.run.evidence.entries
+    )
+    (clause,) = (clause for clause in clauses_of(checked.run.contract) if clause.id == "cost.per_question")
+    assert clause.decide(retimed, checked.run.contract).figures["usd_per_question"] == pytest.approx(1.5)
 
 
 def test_busy_time_counts_overlaps_once_and_pauses_never():

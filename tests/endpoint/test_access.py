@@ -3,8 +3,10 @@
 import asyncio
 import ssl
 import threading
+from collections import Counter
 from contextlib import contextmanager, suppress
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from types import SimpleNamespace
 
 import pytest
 import trustme
@@ -101,12 +103,26 @@ def test_a_key_never_follows_a_redirect(tmp_path, healthy_requests):
     assert elsewhere.received == []
 
 
-def test_a_429_is_waited_out_and_both_attempts_are_recorded(tmp_path):
-    with Simulator(Settings(**QUICK, faults=["throttled"], throttle_every=4, retry_after_s=0.2)) as host:
+def skip_waits(monkeypatch, host):
+    """Gives the pacer a clock that only its own waits move. Returns their seconds, by the attempts before."""
+    waits = Counter()
+
+    async def sleep(seconds):
+        waits[host.meter.attempts] += seconds
+
+    monkeypatch.setattr(pacing, "time", SimpleNamespace(monotonic=waits.total))
+    monkeypatch.setattr(pacing, "asyncio", SimpleNamespace(sleep=sleep))
+    return waits
+
+
+def test_a_429_is_waited_out_and_both_attempts_are_recorded(tmp_path, monkeypatch):
+    with Simulator(Settings(**QUICK, faults=["throttled"], throttle_every=4, retry_after_s=90)) as host:
+        waits = skip_waits(monkeypatch, host)
         run = check(tmp_path, host.base_url, ENDPOINT)
     throttled, retry = next(pair for pair in pairwise(run.evidence.every(Exchange)) if pair[0].status == 429)
     assert (throttled.retried, retry.attempt, retry.step) == (True, 2, throttled.step)
-    assert (retry.started - throttled.started).total_seconds() >= 0.2
+    assert waits == dict.fromkeys(range(4, host.meter.attempts, 4), 90)
+    assert waits
     assert run.verdict.verdict == "accepted"
 
 
@@ -119,11 +135,11 @@ def test_throttling_without_end_is_given_up_on_and_is_inconclusive(tmp_path):
 
 @pytest.mark.parametrize("limit", [{"requests_per_minute": 3}, {"tokens_per_minute": 150}])
 def test_a_limit_per_minute_is_kept(tmp_path, monkeypatch, limit):
-    monkeypatch.setattr(pacing, "_MINUTE", 0.3)
     with Simulator(Settings(**QUICK)) as host:
-        run = check(tmp_path, host.base_url, ENDPOINT, limit)
-    starts = [exchange.started.timestamp() for exchange in run.evidence.every(Exchange)]
-    assert min(later - earlier for earlier, later in zip(starts, starts[3:], strict=False)) >= 0.29
+        waits = skip_waits(monkeypatch, host)
+        check(tmp_path, host.base_url, ENDPOINT, limit)
+    starts = list(accumulate(waits[attempts] for attempts in range(host.meter.attempts)))
+    assert min(later - earlier for earlier, later in zip(starts, starts[3:], strict=False)) >= 60
 
 
 @pytest.mark.parametrize(

@@ -9,10 +9,22 @@ import time
 import pytest
 
 from acceptance.cli import main
+from acceptance.load.samples import Sample
 from acceptance.simulator import Settings, Simulator
 from tests.harness import MODEL
 
 STEADY = {"overhead_ms": 20, "decode_tokens_per_s": 1000}
+
+
+def make_up_times(monkeypatch, ttft_ms):
+    """Each timed reply is reported to begin after `ttft_ms(exchange)`, and to end a second later."""
+    sample_of = Sample.of
+
+    def made_up(exchange):
+        first = ttft_ms(exchange)
+        return sample_of(exchange)._replace(ttft=first, e2e=first + 1000, lag=0)
+
+    monkeypatch.setattr(Sample, "of", made_up)
 
 
 def bench(tmp_path, flags):
@@ -20,24 +32,28 @@ def bench(tmp_path, flags):
     return status, json.loads((tmp_path / "out.json").read_text())
 
 
-def test_plain_flags_give_the_keys_of_vllm(tmp_path, capsys):
+def test_plain_flags_give_the_keys_of_vllm(tmp_path, capsys, monkeypatch):
+    measured = []
+    make_up_times(monkeypatch, lambda exchange: measured.append(exchange.timing) or 100 * len(measured))
     with Simulator(Settings(**STEADY, faults=["max_completion_tokens_only"])) as simulator:
         flags = f"--base-url {simulator.base_url} --model {MODEL} --input-tokens 1000 --output-tokens 30"
         status, found = bench(tmp_path, f"{flags} --concurrency 4 --requests 12")
     assert (status, found["completed"], found["failed"], found["total_output_tokens"]) == (0, 12, 0, 360)
     assert found["total_input_tokens"] == pytest.approx(12_000, rel=0.03)
     assert found["output_throughput"] == pytest.approx(360 / found["duration"], rel=1e-3)
-    assert 20 <= found["median_ttft_ms"] <= found["p99_ttft_ms"] < found["p99_e2el_ms"]
+    assert (found["median_ttft_ms"], found["p99_ttft_ms"], found["p99_e2el_ms"]) == (650, 1189, 2189)
+    assert all(0 < timing.ttft_ms <= timing.last_token_ms <= timing.e2e_ms for timing in measured)
     assert found["max_output_tokens_per_s"] >= found["output_throughput"] - 0.01
     assert (found["max_concurrent_requests"], found["simulated"], found["request_goodput"]) == (4, True, None)
     assert "First token" in capsys.readouterr().out
 
 
-def test_a_sweep_sets_providers_side_by_side_and_finds_their_capacity(tmp_path, capsys):
-    with Simulator(Settings(**STEADY, window=1024)) as quick, Simulator(Settings(overhead_ms=400)) as slow:
+def test_a_sweep_sets_providers_side_by_side_and_finds_their_capacity(tmp_path, capsys, monkeypatch):
+    make_up_times(monkeypatch, lambda exchange: 400 if exchange.model == "slow" else 20)
+    with Simulator(Settings(window=1024)) as quick, Simulator(Settings(model="slow")) as slow:
         (tmp_path / "contract.toml").write_text(f"""
             providers.quick = {{ base_url = "{quick.base_url}", model = "{MODEL}" }}
-            providers.slow = {{ base_url = "{slow.base_url}", model = "{MODEL}" }}
+            providers.slow = {{ base_url = "{slow.base_url}", model = "slow" }}
             [latency.chat]
             input_tokens = 1000
             output_tokens = 40
@@ -48,9 +64,10 @@ def test_a_sweep_sets_providers_side_by_side_and_finds_their_capacity(tmp_path, 
         status, found = bench(tmp_path, f"{flags} --concurrency 8,10 --requests 10")
     assert status == 0
     assert {row["label"]: row["load"] for row in found["capacity"]} == {"quick": 10, "slow": None}
-    first, _, rival, _ = found["points"]
-    lead = (first["output_throughput"] / rival["output_throughput"] - 1) * 100
-    assert rival["first_provider_lead_percent"] == pytest.approx(lead)
+    assert [point["status"] for point in found["points"]] == ["pass", "pass", "fail", "fail"]
+    first, _, second, _ = found["points"]
+    lead = (first["output_throughput"] / second["output_throughput"] - 1) * 100
+    assert second["first_provider_lead_percent"] == pytest.approx(lead)
     assert max(point["utilization"] for point in found["points"][:2]) == 1
     output, page = capsys.readouterr().out, (tmp_path / "out.html").read_text()
     assert f"{lead:+.1f}%" in output
