@@ -25,6 +25,7 @@ from acceptance.load.messages import (
     ScheduledRequest,
     WorkerConfig,
     pack,
+    read_frame,
     unpack,
 )
 from acceptance.load.prompts import Prompt
@@ -113,9 +114,8 @@ class Driver:
         )
 
     async def _listen(self, worker: _WorkerState) -> None:
-        while all(frames := await worker.handle.receive()):
-            for frame in frames:
-                self._inbox.put_nowait((worker, unpack(frame)))
+        while frame := await read_frame(worker.handle.output):
+            self._inbox.put_nowait((worker, unpack(frame)))
         self._inbox.put_nowait((worker, None))
 
     async def _start(self) -> str:

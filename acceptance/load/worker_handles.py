@@ -9,28 +9,25 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from acceptance.errors import SetupError, Stopped
-from acceptance.load.messages import read_frame
 
 _PLACEMENT_S, _CONNECT_S = 120, 10
+_BUFFER_BYTES = 16 << 20  # of results, so that a distant driver does not leave them in the worker
 
 
 class LocalWorker:
     async def start(self) -> None:
-        pipe = asyncio.subprocess.PIPE
+        pipe, command = asyncio.subprocess.PIPE, (sys.executable, "-P", "-m", "acceptance.load.worker")
         # In a session of its own, so that Ctrl-C reaches only the driver, which then collects what was in flight.
         self._child = await asyncio.create_subprocess_exec(
-            sys.executable, "-P", "-m", "acceptance.load.worker", stdin=pipe, stdout=pipe, start_new_session=True
+            *command, stdin=pipe, stdout=pipe, limit=_BUFFER_BYTES, start_new_session=True
         )
-
-    def send(self, frame: bytes) -> None:
         assert self._child.stdin
-        if not self._child.stdin.is_closing():
-            self._child.stdin.write(frame)
-
-    async def receive(self) -> list[bytes]:
-        """Some frames. An empty one means that the worker has gone."""
         assert self._child.stdout
-        return [await read_frame(self._child.stdout)]
+        self._input, self.output = self._child.stdin, self._child.stdout
+
+    def send(self, data: bytes) -> None:
+        if not self._input.is_closing():
+            self._input.write(data)
 
     async def close(self) -> None:
         with suppress(ProcessLookupError):
@@ -38,31 +35,19 @@ class LocalWorker:
         await self._child.communicate(b"")
 
 
-class RayActor:
-    """Forwards frames to a child process, since Ray's own threads would disturb a worker's timing."""
+class RayActor(LocalWorker):
+    """Passes bytes to and from a child process, since Ray's own threads would disturb a worker's timing."""
 
-    async def start(self) -> None:
-        self._worker, self._frames = LocalWorker(), asyncio.Queue[bytes]()
-        await self._worker.start()
-        self._reading = asyncio.create_task(self._read())
-
-    async def send(self, frames: list[bytes]) -> None:
-        self._worker.send(b"".join(frames))
-
-    async def receive(self) -> list[bytes]:
-        return await _take_all(self._frames)
-
-    async def _read(self) -> None:
-        while frame := (await self._worker.receive())[0]:
-            self._frames.put_nowait(frame)
-        self._frames.put_nowait(b"")
+    async def read(self) -> bytes:
+        return await self.output.read(_BUFFER_BYTES)
 
 
 class RayWorker:
     def __init__(self, ray: Any) -> None:
+        self.output = asyncio.StreamReader()
         self._ray, self._unsent = ray, asyncio.Queue[bytes]()
         self._actor = ray.remote(RayActor).options(num_cpus=1, scheduling_strategy="SPREAD").remote()
-        self._sending: asyncio.Task[None] | None = None
+        self._tasks: list[asyncio.Task[None]] = []
 
     async def start(self) -> None:
         try:
@@ -73,27 +58,28 @@ class RayWorker:
                 f"The Ray cluster did not start a worker ({type(error).__name__}). Each needs a free CPU, on a node "
                 "with this version of endpoint-acceptance installed.",
             ) from None
-        self._sending = asyncio.create_task(self._send_in_order())
+        self._tasks = [asyncio.create_task(self._send_in_order()), asyncio.create_task(self._receive())]
 
-    def send(self, frame: bytes) -> None:
-        self._unsent.put_nowait(frame)
-
-    async def receive(self) -> list[bytes]:
-        try:
-            return list(await self._actor.receive.remote())
-        except self._ray.exceptions.RayError:
-            return [b""]
+    def send(self, data: bytes) -> None:
+        self._unsent.put_nowait(data)
 
     async def close(self) -> None:
-        if self._sending:
-            self._sending.cancel()
+        for task in self._tasks:
+            task.cancel()
         self._ray.kill(self._actor)  # the worker ends when its input does
 
     async def _send_in_order(self) -> None:
         """Ray keeps no order among the calls to an asynchronous actor."""
         with suppress(self._ray.exceptions.RayError):
             while True:
-                await self._actor.send.remote(await _take_all(self._unsent))
+                pieces = [await self._unsent.get(), *(self._unsent.get_nowait() for _ in range(self._unsent.qsize()))]
+                await self._actor.send.remote(b"".join(pieces))
+
+    async def _receive(self) -> None:
+        with suppress(self._ray.exceptions.RayError):
+            while data := await self._actor.read.remote():
+                self.output.feed_data(data)
+        self.output.feed_eof()
 
 
 WorkerHandle = LocalWorker | RayWorker
@@ -109,11 +95,6 @@ async def start_worker(ray_address: str | None, cleanup: AsyncExitStack) -> Work
     await local.start()
     cleanup.push_async_callback(local.close)
     return local
-
-
-async def _take_all(frames: asyncio.Queue[bytes]) -> list[bytes]:
-    """Waits for at least one."""
-    return [await frames.get(), *(frames.get_nowait() for _ in range(frames.qsize()))]
 
 
 def join_cluster(address: str) -> Any:
