@@ -17,10 +17,10 @@ from acceptance.errors import Stopped
 from acceptance.evidence import Exchange, Spend, Timing
 from acceptance.load.cores import leave_one_core_free
 from acceptance.load.messages import (
+    READY,
     START,
     STOP,
     Done,
-    Ready,
     RequestResult,
     ScheduledRequest,
     WorkerConfig,
@@ -91,7 +91,7 @@ class Driver:
             self._workers = [_WorkerState(await start_worker(self._load.ray_address, stack), share) for share in users]
             listeners = [asyncio.create_task(self._listen(worker)) for worker in self._workers]
             try:
-                transport = await self._start()
+                await self._start()
                 await self._collect_results()
             finally:
                 try:
@@ -106,7 +106,7 @@ class Driver:
             concurrency=self._load.concurrency,
             rate=self._load.rate,
             workers=len(users),
-            transport=transport,
+            transport="sdk" if self._endpoint.access.proxy else "timing",
             gave_up=self._gave_up,
             gaps_ms=self._chunk_stats.gaps_ms(),
             peak_output_tokens_per_s=self._chunk_stats.peak_tokens_per_s(),
@@ -118,7 +118,7 @@ class Driver:
             self._inbox.put_nowait((worker, unpack(frame)))
         self._inbox.put_nowait((worker, None))
 
-    async def _start(self) -> str:
+    async def _start(self) -> None:
         endpoint, templates = self._endpoint, [prompt.template for prompt in self._prompts]
         spare = min(self._load.total, 2 + math.ceil((self._load.rate or 0) / len(self._workers) / 2))
         for worker in self._workers:
@@ -126,14 +126,12 @@ class Driver:
             worker.send(WorkerConfig(endpoint.access, endpoint.provider.timeout_s, templates, users, users or spare))
         for _ in self._workers:
             worker, message = await self._inbox.get()
-            if not isinstance(message, Ready):
+            if message != READY:
                 raise self._worker_failure(worker, message)
-            transport = message.transport
         self._dispatch()
         self._origin, self._began = time.time(), time.monotonic()
         for worker in self._workers:
             worker.send(START)
-        return transport
 
     async def _collect_results(self) -> None:
         out_of_budget = None
@@ -212,7 +210,7 @@ class Driver:
                     worker, message = await self._inbox.get()
                     if isinstance(message, RequestResult):
                         self._record(worker, message)
-                    elif not isinstance(message, Ready):
+                    elif message != READY:
                         worker.done = worker.done or isinstance(message, Done)
                         working = [other for other in working if other is not worker]
 

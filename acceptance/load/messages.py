@@ -9,7 +9,7 @@ from acceptance.endpoint.access import Access
 from acceptance.endpoint.reply import Reply
 from acceptance.endpoint.request import Request
 
-START, STOP = "start", "stop"
+READY, START, STOP = "ready", "start", "stop"
 _LENGTH_BYTES = 8
 
 
@@ -45,10 +45,6 @@ class WorkerConfig:
     templates: list[RequestTemplate]
     users: int  # 0 when requests have due times
     connections: int  # to open ahead
-
-
-class Ready(NamedTuple):
-    transport: str
 
 
 class RequestResult(NamedTuple):

@@ -16,8 +16,6 @@ _TIMING_FIELDS = ("ttft_ms", "first_answer_ms", "last_token_ms", "e2e_ms")
 
 
 class ProxiedTransport:
-    name = "sdk"
-
     def __init__(self, access: Access, timeout_s: float) -> None:
         self._sdk = SdkTransport(access, timeout_s)
         self._stalls: dict[object, float] = {}  # the loop's longest, during each request in flight

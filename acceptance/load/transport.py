@@ -24,8 +24,6 @@ _LOCAL_LIMIT_ERRORS = (errno.EMFILE, errno.ENFILE, errno.EADDRNOTAVAIL, errno.EN
 class TimingTransport:
     """A connection opened ahead of a request is off the clock. One that a request has to wait for is on it."""
 
-    name = "timing"
-
     def __init__(self, access: Access, timeout_s: float) -> None:
         self._access, self._timeout_s, self._poller = access, timeout_s, Poller()
         self._url = url = urlsplit(access.url(access.route.path))

@@ -16,10 +16,10 @@ from acceptance.endpoint.reply import Reply
 from acceptance.errors import Stopped
 from acceptance.evidence import Timing
 from acceptance.load.messages import (
+    READY,
     START,
     STOP,
     Done,
-    Ready,
     RequestResult,
     ScheduledRequest,
     WorkerConfig,
@@ -50,7 +50,7 @@ class Worker:
             await self._transport.preconnect(self._config.connections)
             gc.collect()
             gc.freeze()  # a collection now has next to nothing to walk
-            self._report(Ready(self._transport.name))
+            self._report(READY)
             async with asyncio.TaskGroup() as tasks:
                 while (frame := await read_frame(inbox)) and (message := unpack(frame)) != STOP:
                     if message == START:
