@@ -22,21 +22,21 @@ def verdict(missed, allowed):
     for misses, number in enumerate(np.flatnonzero(missed), 1):
         if number > last + 1:
             outage.end()
-        if outage.is_hopeless_after(number * TIMEOUT_S, (number + 1) * TIMEOUT_S):
+        if outage.gives_up_after(number * TIMEOUT_S, (number + 1) * TIMEOUT_S):
             return decide(misses, 0, int(number) + 1, allowed, CONFIDENCE, stopped_short_of=len(missed)), True
         last = number
     return decide(int(missed.sum()), 0, len(missed), allowed, CONFIDENCE), False
 
 
 def main():
-    chance = np.random.default_rng(5)
+    rng = np.random.default_rng(5)
     print(f"Shares of {RUNS:,} runs, at {CONFIDENCE:.0%} confidence.\n")
     print("| Target | Requests | True misses | Pass | Fail | Stopped early | Pass, if it stopped at the first pass |")
     print("|---|---|---|---|---|---|---|")
     for name, allowed, spare in (("p50", 0.5, 20), ("p95", 0.05, 0), ("p95", 0.05, 5), ("p99", 0.01, 5)):
         enough = np.array([requests_needed(misses, allowed, CONFIDENCE) for misses in range(spare + 1)])
         for share in (allowed, allowed / 5, allowed * 3) if spare == 5 else (allowed,):
-            runs = chance.random((RUNS, enough[-1])) < share
+            runs = rng.random((RUNS, enough[-1])) < share
             words, stopped = zip(*(verdict(missed, allowed) for missed in runs), strict=True)
             peeking = (runs.cumsum(axis=1)[:, enough - 1] <= np.arange(spare + 1)).any(axis=1).mean()
             counts = Counter(words)

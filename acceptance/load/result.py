@@ -1,4 +1,4 @@
-"""A workload's record, as the judges see it."""
+"""What one workload measured, in the form that is judged."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -7,35 +7,32 @@ import numpy as np
 from numpy.typing import NDArray
 
 from acceptance.evidence import Evidence, Exchange
-from acceptance.load.prompts import Unfit
+from acceptance.load.prompts import RefusedPrompts
+from acceptance.load.report import LoadReport
 from acceptance.load.samples import TIMED, Samples, Table
 from acceptance.load.summary import summarise
-from acceptance.load.traffic import LoadReport
 from acceptance.load.workload import Target, Workload
 
 
 @dataclass(frozen=True)
-class Timed:
+class WorkloadResult:
     workload: Workload
     report: LoadReport
     table: Table
-    unfit: list[int] = field(default_factory=list)
+    refused_sizes: list[int] = field(default_factory=list)
     exchanges: list[Exchange] = field(default_factory=list)  # row for row, where they were kept
 
     @classmethod
-    def of(cls, evidence: Evidence, name: str, workload: Workload) -> "Timed":
+    def of(cls, evidence: Evidence, name: str, workload: Workload) -> "WorkloadResult":
         probe, exchanges = f"latency.{name}", _exchanges(evidence, name)
-        report, unfit = evidence.observed(probe, LoadReport), evidence.observed(probe, Unfit)
+        report, refused = evidence.observed(probe, LoadReport), evidence.observed(probe, RefusedPrompts)
         assert report
-        return cls(workload, report, Samples(exchanges).table(), unfit.tokens if unfit else [], exchanges)
-
-    def concerns(self, target: Target) -> NDArray[np.bool_]:
-        return _concerns(self.table, target)
+        return cls(workload, report, Samples(exchanges).table(), refused.tokens if refused else [], exchanges)
 
     def summary(self, confidence: float) -> dict[str, Any]:
         good = self.table["failure"] == 0
         for target in self.workload.targets:
-            good &= (self.table[target.column] <= target.limit_ms) | ~self.concerns(target)
+            good &= (self.table[target.column] <= target.limit_ms) | ~applies_to(target, self.table)
         return summarise(self.table, self.report, confidence, good if self.workload.targets else None)
 
 
@@ -45,16 +42,16 @@ def values_of(evidence: Evidence, name: str, metric: str | Target) -> list[float
     `metric` is ttft, first_answer, tpot or e2e, or else one of the workload's targets, which may select a size.
     """
     table = Samples(_exchanges(evidence, name)).table()
-    values = table[metric] if isinstance(metric, str) else table[metric.column][_concerns(table, metric)]
-    return [float(value) for value in values]
+    values = table[metric] if isinstance(metric, str) else table[metric.column][applies_to(metric, table)]
+    return list(map(float, values))
 
 
 def _exchanges(evidence: Evidence, name: str) -> list[Exchange]:
-    timed = evidence.exchanges(f"latency.{name}", TIMED)
-    return sorted((exchange for exchange in timed if exchange.failure != "interrupted"), key=lambda e: e.started)
+    exchanges = evidence.exchanges(f"latency.{name}", TIMED)
+    return sorted((exchange for exchange in exchanges if exchange.failure != "interrupted"), key=lambda e: e.started)
 
 
-def _concerns(table: Table, target: Target) -> NDArray[np.bool_]:
+def applies_to(target: Target, table: Table) -> NDArray[np.bool_]:
     if target.size is None:
         return np.ones(len(table), np.bool_)
     return (table["size"] >= (target.size.min_tokens or 0)) & (table["size"] <= (target.size.max_tokens or np.inf))
