@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-_LIBRARIES = ["openai", "scipy.stats", "aiohttp.web", "jsonschema", "jinja2", "rich.table", "tiktoken", __name__]
+_LIBRARIES = ["openai", "numpy", "aiohttp.web", "jsonschema", "jinja2", "rich.table", "tiktoken", __name__]
 _QUIET = ["-p", "no:cacheprovider", "-p", "no:hypothesispytest", "-W", "ignore::pytest.PytestAssertRewriteWarning"]
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(_LIBRARIES)

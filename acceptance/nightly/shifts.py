@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import takewhile
 from statistics import fmean, median
 
+from acceptance.distributions import student_above
 from acceptance.evidence import Record
 
 FALSE_ALARMS = 0.01  # for one night, shared among all its figures and spans
@@ -128,8 +129,6 @@ def _noise(runs: Sequence[Level], scale: Scale) -> float:
 
 
 def _shifts(track: Track, tonight: Level, scale: Scale) -> Iterator[Shift]:
-    from scipy.special import stdtr
-
     quiet = list(takewhile(lambda level: not level.drifted, reversed(track.levels[1:])))
     for span in (span for span in SPANS if span <= len(quiet) + 1):
         noise = track.earlier_noise if span >= _NEAR_NIGHTS else track.noise
@@ -137,8 +136,8 @@ def _shifts(track: Track, tonight: Level, scale: Scale) -> Iterator[Shift]:
         now, spread = _mean([tonight, *quiet[: span - 1]], noise)
         amount = now - was
         if amount and math.copysign(1, amount) in scale.directions and (tonight.mean - was) / amount >= 0.5:
-            tail = stdtr(_LEAST_FREEDOM + track.learnt_from, -abs(amount) / math.sqrt(doubt + spread))
-            yield Shift(was, amount, span, float(tail) * len(scale.directions))
+            tail = student_above(abs(amount) / math.sqrt(doubt + spread), _LEAST_FREEDOM + track.learnt_from)
+            yield Shift(was, amount, span, tail * len(scale.directions))
 
 
 def _lasting(track: Track, tonight: Level, scale: Scale) -> Shift:

@@ -4,6 +4,7 @@ from bisect import bisect_left
 
 from acceptance.checks.clause import MissRate
 from acceptance.checks.probing import Inputs
+from acceptance.distributions import binomial_at_most
 from acceptance.evidence import Record
 from acceptance.statistics import judge_rate, requests_needed
 
@@ -20,13 +21,11 @@ class Odds(Record):
 
 
 def odds_of(clause: str, rate: MissRate, inputs: Inputs) -> Odds:
-    from scipy.special import bdtr
-
     requests, allowed, confidence = rate.planned(inputs), rate.allowed, inputs.contract.confidence
     too_many = bisect_left(
         range(requests + 1), True, key=lambda m: judge_rate(m, requests, allowed, confidence) != "pass"
     )
-    quarter, half = (float(bdtr(too_many - 1, requests, allowed / n)) if too_many else 0.0 for n in (4, 2))
+    quarter, half = (binomial_at_most(too_many - 1, requests, allowed / n) if too_many else 0.0 for n in (4, 2))
     return Odds(
         clause=clause,
         requests=requests,

@@ -71,7 +71,7 @@ def _in_specification(stored: StoredRun) -> Iterator[str]:
 
 
 def _same(one: object, other: object) -> bool:
-    """Another machine's SciPy may differ in a number's last digits."""
+    """Another machine may differ in a number's last digits."""
     if isinstance(one, dict) and isinstance(other, dict):
         return one.keys() == other.keys() and all(_same(one[key], other[key]) for key in one)
     if isinstance(one, list) and isinstance(other, list):

@@ -13,6 +13,7 @@ from acceptance.checks.answers.terms import CostTerms
 from acceptance.checks.contract import Contract
 from acceptance.checks.cost.bills import PARTS
 from acceptance.checks.figures import Drift, Figure, FinishedRun, Measurement, Ranking, Runs, Samples
+from acceptance.distributions import student_above
 from acceptance.statistics import STRICT
 from acceptance.words import dollars
 
@@ -54,8 +55,6 @@ def _measure(figure: str, run: FinishedRun) -> Measurement | None:
 
 def is_cheaper(ours: Mapping[str, tuple[float, bool]], theirs: Mapping[str, tuple[float, bool]]) -> bool:
     """Each maps a question to its cost and whether it counts. A paired t-test on the log of the ratio, linearised."""
-    from scipy.special import stdtr
-
     ratios, influences = [], []
     for sample in (ours, theirs):
         cost, counted = np.array([sample[question] for question in ours], float).T
@@ -65,8 +64,8 @@ def is_cheaper(ours: Mapping[str, tuple[float, bool]], theirs: Mapping[str, tupl
         influences.append(cost / cost.mean() - counted / counted.mean())
     if len(ours) < 3 or ratios[0] > _CHEAPER * ratios[1]:
         return False
-    error = np.std(influences[0] - influences[1], ddof=1) / math.sqrt(len(ours))
-    return not error or bool(stdtr(len(ours) - 1, math.log(ratios[0] / ratios[1]) / error) <= STRICT)
+    error = float(np.std(influences[0] - influences[1], ddof=1)) / math.sqrt(len(ours))
+    return not error or student_above(math.log(ratios[1] / ratios[0]) / error, len(ours) - 1) <= STRICT
 
 
 def draw_costs(run: FinishedRun, found: dict[str, Any]) -> Iterator[Chart]:
