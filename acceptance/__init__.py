@@ -1,3 +1,3 @@
 """Does a managed LLM endpoint keep its promises? The public surface is listed in docs/architecture.md."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

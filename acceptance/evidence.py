@@ -11,6 +11,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter
 
 FORMAT = 1
+REVISION = 2  # of the clauses: it rises when a table gains one, a clause gains a probe, or a rule is corrected
 SIGNOFF, NIGHTLY = "signoff", "nightly"  # the profiles
 
 Failure = Literal[
@@ -31,6 +32,7 @@ Failure = Literal[
     "malformed",
     "runaway",
     "interrupted",
+    "filtered",
 ]
 
 _FAILURE_WORDS: dict[Failure, str] = {
@@ -51,6 +53,32 @@ _FAILURE_WORDS: dict[Failure, str] = {
     "malformed": "a reply that cannot be read",
     "runaway": "a reply without end",
     "interrupted": "no reply before the run was interrupted",
+    "filtered": "a content filter's refusal",
+}
+# What makes a reply that did arrive useless to an application
+Flaw = Literal[
+    "replayed",
+    "collapsed",
+    "looping",
+    "empty_reply",
+    "answer_in_reasoning",
+    "raw_markers",
+    "broken_characters",
+    "cut_call",
+    "call_missing",
+    "text_after_finish",
+]
+FLAW_WORDS: dict[Flaw, str] = {
+    "replayed": "a copy of the reply to an earlier, different request",
+    "collapsed": "one token, repeated",
+    "looping": "text that ends in a few characters repeated without end",
+    "empty_reply": "an empty reply",
+    "answer_in_reasoning": "reasoning and no answer, though the reply ended by itself",
+    "raw_markers": "text with a chat template's raw markers in it",
+    "broken_characters": "text with broken characters",
+    "cut_call": "a tool call that breaks off, though the reply says that it is complete",
+    "call_missing": "a finish reason that promises a tool call, and no call",
+    "text_after_finish": "more text after the stream had said that it was finished",
 }
 
 
@@ -133,6 +161,7 @@ class Exchange(Record):
     retried: bool = False  # a later attempt follows
     status: int | None = None
     failure: Failure | None = None
+    flaw: Flaw | None = None
     request_id: str | None = None
     model: str | None = None
     fingerprint: str | None = None
@@ -154,7 +183,7 @@ class Exchange(Record):
     @property
     def refused(self) -> bool:
         """A 4xx that is about the request itself, however it is worded."""
-        return 400 <= (self.status or 0) < 500 and self.failure not in ("quota", "rate_limit", "timeout")
+        return 400 <= (self.status or 0) < 500 and self.failure not in ("quota", "rate_limit", "timeout", "filtered")
 
     @property
     def reasoning_used_limit(self) -> bool:
@@ -173,7 +202,7 @@ class Exchange(Record):
     @property
     def ending(self) -> str:
         """How it ended, in words that follow "got"."""
-        words = _FAILURE_WORDS[self.failure] if self.failure else "an answer"
+        words = _FAILURE_WORDS[self.failure] if self.failure else FLAW_WORDS[self.flaw] if self.flaw else "an answer"
         return f"{words} (HTTP {self.status})" if self.status else words
 
     def read(self, facts: type[R]) -> R:
@@ -199,6 +228,7 @@ class Selection(Record):
 
     kind: Literal["selection"] = "selection"
     clauses: tuple[str, ...]
+    revision: int = 1
     own: tuple[str, ...] = ()  # every test of the buyer's that was collected, selected or not
 
 
@@ -269,6 +299,11 @@ class Evidence:
     @property
     def header(self) -> Header:
         return next(entry for entry in self.entries if isinstance(entry, Header))
+
+    @property
+    def revision(self) -> int:
+        """A run that a later release resumes is held to that release's clauses."""
+        return max((selection.revision for selection in self.every(Selection)), default=REVISION)
 
     @property
     def spent(self) -> Spend:

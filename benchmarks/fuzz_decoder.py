@@ -13,7 +13,8 @@ from pathlib import Path
 
 import msgspec
 
-from acceptance.checks.tools.probe import call_problem
+from acceptance.checks.tools.probe import ORDER_TOOL
+from acceptance.checks.tools.problems import call_problem
 from acceptance.endpoint.conversation import Conversation
 from acceptance.endpoint.routes.chat.decoder import ChatDecoder
 from acceptance.endpoint.routes.chat.route import CHAT
@@ -51,7 +52,7 @@ def main(seconds=60, seed=0):
         if reply.ok:  # what the probes then do with it
             msgspec.json.encode(CHAT.encode(Conversation([reply.turn]), "m", {}, CHAT.usual_style))
             misfits(reply.objects[-2:], capture["stream"])
-            call_problem(reply)
+            call_problem(reply, [ORDER_TOOL])
         endings[reply.failure or "ok"] += 1
     print(f"{endings.total():,} damaged replies, no exception: {dict(endings)}")
 

@@ -20,6 +20,7 @@ TERMS = {
     "cache": {"prefix_tokens": 8000},
     "reasoning": {"efforts": ["low", "high", "max"]},
 }
+TOKENIZER = "tiktoken.model"
 FORGETFUL = {"context": {"min_recall": 0.6}}
 
 
@@ -39,6 +40,8 @@ class Case:
     def play(self, folder, seed=0, settings=None, terms=None, only=None):
         """Checks the clauses that the case has a verdict for, or all of them."""
         chosen = QUICK | SPEEDS | {"window": WINDOW} | (settings or {}) | self.settings
+        if self.provider.get("tokenizer") == TOKENIZER:
+            write_tokenizer(folder)
         with Simulator(Settings(**chosen, faults=self.faults.split(), seed=seed)) as host:
             all_terms = merged(merged(TERMS, terms or {}), self.terms)
             return check(folder, host.base_url, all_terms, self.provider, only or self.verdicts or None, seed)
@@ -160,6 +163,59 @@ FAULTY = [
     Case("tool_call_off_schema", {"tools.calls": "fail:off_schema"}),
     Case("tool_calls_share_index", {"tools.calls": "fail:shared_index"}),
     Case("invalid_structured_output", {"tools.structured": "fail:broken_json"}),
+    Case("schema_unenforced", {"tools.structured": "fail:off_schema"}),
+    Case("schema_binds_reasoning", {"tools.structured": "fail:schema_binds_reasoning"}),
+    Case("nested_arguments_as_strings", {"tools.calls": "fail:off_schema"}, "The smallest request that fails: a"),
+    Case("second_call_lost_streamed", {"tools.calls": "fail:call_lost"}, "; streamed"),
+    Case("second_call_lost", {"tools.calls": "fail:call_lost"}, "all of it was billed"),
+    Case("calls_finish_with_stop", {"tools.calls": "fail:wrong_finish_reason"}),
+    Case("call_id_changes", {"tools.calls": "fail:call_id_changed"}),
+    Case("choice_none_ignored", {"tools.choice": "fail:none_ignored"}),
+    Case("choice_required_ignored", {"tools.choice": "fail:required_ignored"}),
+    Case("choice_named_ignored", {"tools.choice": "fail:named_ignored"}),
+    Case("parallel_calls_ignored", {"tools.choice": "fail:parallel_calls_ignored"}),
+    Case(
+        "call_markers_in_content",
+        {"protocol.sound": "fail:raw_markers", "tools.calls": "inconclusive:raw_markers"},
+        "with a tool call and streamed",
+    ),
+    Case("system_message_dropped", {"protocol.fidelity": "fail:text_lost"}, "system message"),
+    Case("characters_broken", {"protocol.fidelity": "fail:broken_characters"}, "single emoji; streamed"),
+    Case("first_token_lost", {"protocol.fidelity": "fail:start_lost"}),
+    Case("token_lost_sometimes", {"protocol.fidelity": "fail:text_changed"}, settings={"intermittent_rate": 0.4}),
+    Case("collapses_sometimes", {"protocol.sound": "fail:collapsed"}, "%) got one token", {"intermittent_rate": 0.1}),
+    Case(
+        "collapses_when_cached",
+        {"protocol.sound": "fail:collapsed", "cache.correct": "fail:collapsed"},
+        "All were cached",
+    ),
+    Case("replies_replayed", {"protocol.sound": "fail:replayed"}),
+    Case(
+        "long_answer_in_reasoning",
+        {"context.recall": "fail:answer_in_reasoning", "context.served": "inconclusive:answer_in_reasoning"},
+        "that is no answer",
+    ),
+    Case("stop_ignored", {"protocol.controls": "fail:stop_ignored"}),
+    Case("stop_leaks", {"protocol.controls": "fail:stop_leaked"}, "(streamed)"),
+    Case("n_ignored", {"protocol.controls": "fail:n_ignored"}),
+    Case("n_ignored logprobs_ignored", {"protocol.controls": "fail:controls_ignored"}),
+    Case(
+        "n_ignored logprobs_ignored",
+        {"protocol.controls": "fail:logprobs_ignored"},
+        terms={"protocol": {"unused_controls": ["n"]}},
+        label="n_unused",
+    ),
+    Case("byte_cap_message_size", {"overflow.rejected": "inconclusive:size_cap", "context.served": "fail:size_cap"}),
+    _cut("truncation_switch_refused", "middle", "does not cure it: the host refuses that field"),
+    Case("counts_inflated", {"protocol.usage": "fail:tokenizer_disagrees"}, provider={"tokenizer": TOKENIZER}),
+    Case("quota_403", {"protocol.streaming": "inconclusive:quota"}),
+    Case("cache_needs_breakpoints", {"cache.reported": "fail:no_cache"}, "cache_breakpoints", label="no_breakpoints"),
+    Case(
+        "prompts_filtered",
+        {"context.served": "inconclusive:filtered", "overflow.rejected": "inconclusive:filtered"},
+        settings={"filtered_word": "locker"},
+        label="every_text_filtered",
+    ),
     Case(
         "no_finish_reason",
         {
@@ -219,6 +275,22 @@ HARMLESS = [
         label="serves_a_little_more",
     ),
     Case("advertises_nothing reasoning_tool_turns_only", terms={"reasoning": {"keep": "tool_turns"}}),
+    Case("prompts_filtered blank_roles controls_refused other_roles_refused wait_in_body one_call_a_turn"),
+    Case(
+        "cache_needs_breakpoints typed_parts replies_filtered hits_slightly_over empty_thoughts",
+        settings={"intermittent_rate": 0.05},
+        provider={"cache_breakpoints": True},
+    ),
+    Case(
+        "throttled_for_a_spell",
+        settings={"throttle_spell": 2},
+        terms=dict.fromkeys(TERMS) | {"endpoint": {}, "overflow": {}},
+    ),
+    Case(
+        "checkpoint_blocks",
+        settings={"window": 65_536, "prefill_tokens_per_s": 400_000},
+        terms=dict.fromkeys(TERMS) | {"cache": {"prefix_tokens": 24_000}},
+    ),
     Case("forgetful", terms=merged(FORGETFUL, SESSIONS)),
     Case("replicas_take_turns", provider={"affinity": {"field": "prompt_cache_key"}}, label="replicas_with_affinity"),
 ]

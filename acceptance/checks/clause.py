@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from acceptance.charts.plots import Chart
@@ -11,9 +11,11 @@ from acceptance.checks.figures import FinishedRun
 from acceptance.checks.probing import Inputs, Probe
 from acceptance.evidence import Evidence, Exchange, Record
 from acceptance.findings import Citation, Finding, Outcome
+from acceptance.words import spoken
 
 OWN = "own"  # the topic of the buyer's own tests
 _MOST_CITED = 20
+_MISLEADING = ("replayed", "collapsed", "looping")  # look like a wrong answer, or an output limit that was too small
 
 
 class Tally(Record):
@@ -48,6 +50,7 @@ class Clause:
     needs_documents: bool = False  # cannot be checked with made-up text
     last: bool = False  # judged on the whole run
     sampled: bool = False  # holds an observed rate to a limit, which a night's small sample can miss by chance
+    since: int = 1  # the revision that added it
     rate: MissRate | None = None
     judge_early: Callable[[Evidence], Outcome | None] = lambda _: None  # decides even if a probe has not finished
     draw: Callable[[FinishedRun, dict[str, Any]], Iterable[Chart]] = lambda *_: ()  # from its finding's figures
@@ -93,7 +96,26 @@ class Clause:
             if ending.cause:
                 last = evidence.exchanges(probe.name)[-1:]
                 return Outcome("inconclusive", "not finished", ending.reason or "", last, ending.cause)
-        return self.judge(evidence, contract)
+        return _on_sound_replies(self.judge(evidence, contract), lambda other: self.judge(other, contract), evidence)
+
+
+def _on_sound_replies(outcome: Outcome, judge: Callable[[Evidence], Outcome], evidence: Evidence) -> Outcome:
+    """Judges again as if the unsound replies had never come. A pass must hold without them."""
+    unsound = [exchange for exchange in built_in_exchanges(evidence) if exchange.flaw]
+    if not unsound:
+        return outcome
+    lost = {exchange.id: exchange.model_copy(update={"failure": "interrupted"}) for exchange in unsound}
+    without = judge(Evidence(lost.get(e.id, e) if isinstance(e, Exchange) else e for e in evidence.entries))
+    if (without.status, without.cause) == (outcome.status, outcome.cause):
+        return outcome
+    if outcome.status == "pass":
+        cited = [exchange for exchange in unsound if exchange.id in {e.id for e in without.exchanges}] or unsound
+        summary = f"It rests on replies that no application could use: a request got {cited[0].ending}."
+        return Outcome("inconclusive", "unsound replies", summary, cited, cited[0].flaw, figures=outcome.figures)
+    first = next(iter(outcome.exchanges), None)
+    if first and first.flaw in _MISLEADING and outcome.cause != "garbled":
+        return replace(outcome, cause=first.flaw, summary=f"A request got {first.ending}.", measured=spoken(first.flaw))
+    return outcome
 
 
 def built_in_exchanges(evidence: Evidence) -> list[Exchange]:
@@ -104,6 +126,9 @@ def built_in_exchanges(evidence: Evidence) -> list[Exchange]:
 def unanswered(exchanges: Sequence[Exchange]) -> Outcome:
     """For when too many requests failed for the promise to be seen either way."""
     failed = [exchange for exchange in exchanges if not exchange.ok]
+    if not failed and (unsound := [exchange for exchange in exchanges if exchange.flaw]):
+        summary = f"{len(unsound)} of {len(exchanges)} requests got {unsound[0].ending}, which leaves too little."
+        return Outcome("inconclusive", "unsound replies", summary, unsound, unsound[0].flaw)
     if not failed:
         return Outcome(
             "inconclusive",

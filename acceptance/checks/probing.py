@@ -7,12 +7,13 @@ from typing import Any
 
 from acceptance.checks.contract import Contract
 from acceptance.corpus.corpus import Corpus
+from acceptance.corpus.synthetic import synthetic_corpus
 from acceptance.corpus.tokens import Tokenizer
 from acceptance.endpoint.conversation import Conversation, User
 from acceptance.endpoint.discovery import Discovery
 from acceptance.endpoint.endpoint import Asked, Endpoint, Observer
 from acceptance.errors import Stopped
-from acceptance.evidence import Evidence, Note
+from acceptance.evidence import Evidence, Exchange, Note
 from acceptance.journal import Journal
 
 PREFLIGHT = "preflight"  # the probe that every run starts with
@@ -65,6 +66,7 @@ class Probe:
     at_night: "Probe | None" = None  # a smaller one of the same name
     confirming: "Probe | None" = None  # takes a night's second sample, if not the one that took the first
     sample: Callable[[Inputs], list[str]] | None = None  # the ids of what it asks at night, if that is only a part
+    since: int = 1  # the revision that added it
 
 
 @dataclass(frozen=True, repr=False)
@@ -84,6 +86,12 @@ class Prober(Inputs):
     @property
     def advertised_window(self) -> int | None:
         return discovered(self.evidence).advertised_window
+
+    @property
+    def filler(self) -> Corpus:
+        """The buyer's documents, until a content filter has refused something of this probe."""
+        filtered = (e.probe == self.name and e.failure == "filtered" for e in self.evidence.every(Exchange))
+        return synthetic_corpus() if any(filtered) else self.corpus
 
     def salt(self) -> str:
         """An opening that no cache has seen. It is made of digits, so it always takes the same number of tokens."""

@@ -21,7 +21,7 @@ def _nothing(*_: object) -> tuple[()]:
 class Script(NamedTuple):
     """How a failure is reproduced with curl and made-up text."""
 
-    template: Path  # extends base.sh
+    template: Path  # extends base.sh; the values may name another as "template"
     # What it needs beyond the usual, given the request that the finding cites first. None if it cannot show this one.
     values: Callable[[FinishedRun, Finding, Exchange], dict[str, Any] | None] = lambda *_: {}
 

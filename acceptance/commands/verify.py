@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from acceptance.run.verdict import digest_of
-from acceptance.run.verify import differences
+from acceptance.run.verify import corrections, differences
 from acceptance.store.run import StoredRun
 from acceptance.words import printable
 
@@ -32,6 +32,10 @@ def run(args: argparse.Namespace) -> int:
         return 1
     verdict = stored.verdict
     simulated = " (simulated)" if verdict.simulated else ""
-    print(f"Verified: the record supports every clause, and the verdict {verdict.verdict}{simulated}.")
+    corrected = corrections(stored)
+    then = ", by the rules of its day" if corrected else ""
+    print(f"Verified: the record supports every clause, and the verdict {verdict.verdict}{simulated}{then}.")
+    for correction in corrected.values():
+        print(correction)
     print(f"Digest {verdict.digest}\n{_PROOF}")
     return 0

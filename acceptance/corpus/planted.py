@@ -65,3 +65,13 @@ def long_question(chance: random.Random) -> str:
     """Its answer takes a few hundred tokens."""
     facts = invent_facts(20, chance)
     return "\n".join(fact.line for fact in facts) + f"\n\n{question_on(facts)}"
+
+
+def puzzle(chance: random.Random) -> str:
+    """It takes some thought."""
+    facts = invent_facts(4, chance)
+    question = (
+        f"Which two of {', '.join(fact.name for fact in facts)} have the locker numbers that lie closest together, "
+        "and is the sum of all four divisible by 7?"
+    )
+    return "\n".join(fact.line for fact in facts) + f"\n\n{question}"

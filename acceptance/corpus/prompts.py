@@ -14,7 +14,8 @@ def question_turns(
 ) -> tuple[System, User]:
     """Instructions, then the whole document, then the question. A salt goes before all of them, to defeat the cache."""
     instructions = DEFAULT_SYSTEM_PROMPT if system_prompt is None else system_prompt
+    shared = f"<document>\n{document.text}\n</document>\n\n"
     return (
         System(f"{salt}\n\n{instructions}" if salt else instructions),
-        User(f"<document>\n{document.text}\n</document>\n\n{question}"),
+        User(shared + question, shared=len(shared)),
     )

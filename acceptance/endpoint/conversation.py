@@ -4,7 +4,7 @@ None of these has a repr, so that no traceback quotes a document.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal, Self
 
 
@@ -37,6 +37,9 @@ class ToolCall:
 @dataclass(frozen=True, repr=False)
 class _Said:
     content: str | tuple[Text | Image, ...]  # a string and a list of one part differ on the wire
+    _: KW_ONLY
+    name: str | None = None  # of the speaker
+    shared: int = 0  # characters at the start of a string that other requests repeat
 
     @property
     def text(self) -> str:
@@ -44,6 +47,10 @@ class _Said:
 
 
 class System(_Said):
+    pass
+
+
+class Developer(_Said):
     pass
 
 
@@ -62,6 +69,7 @@ class Assistant:
 
     parts: tuple[Text | Reasoning | ToolCall, ...] = ()
     extras: Mapping[str, Any] = field(default_factory=dict)  # whatever else the host put in its message
+    form: Literal["string", "parts", "null"] = "string"  # of its content; null only if it has no text
 
     @classmethod
     def saying(cls, text: str) -> Self:
@@ -81,14 +89,16 @@ class Assistant:
         return [part for part in self.parts if isinstance(part, ToolCall)]
 
     def with_reasoning(self, reasoning: Reasoning) -> "Assistant":
-        return Assistant((reasoning, *(part for part in self.parts if not isinstance(part, Reasoning))), self.extras)
+        return Assistant(
+            (reasoning, *(part for part in self.parts if not isinstance(part, Reasoning))), self.extras, self.form
+        )
 
     def with_calls(self, *calls: ToolCall) -> "Assistant":
         """In place of its answer and its own calls."""
         return Assistant((*(part for part in self.parts if isinstance(part, Reasoning)), *calls), self.extras)
 
 
-Turn = System | User | Assistant | ToolResult
+Turn = System | Developer | User | Assistant | ToolResult
 
 
 @dataclass(frozen=True, repr=False)
@@ -96,12 +106,29 @@ class Tool:
     name: str
     description: str
     parameters: Mapping[str, Any]  # a JSON Schema
+    strict: bool = False
+
+
+@dataclass(frozen=True, repr=False)
+class OneOf:
+    """A call is required, of one of these among the tools on offer."""
+
+    tools: Sequence[Tool]
 
 
 @dataclass(frozen=True, repr=False)
 class AnswerSchema:
     name: str
-    schema: Mapping[str, Any]
+    schema: Mapping[str, Any] | None  # None asks for any JSON object
+
+
+@dataclass(frozen=True)
+class Sampling:
+    temperature: float | None = None
+    top_p: float | None = None
+    seed: int | None = None
+    presence_penalty: float | None = None
+    frequency_penalty: float | None = None
 
 
 @dataclass(frozen=True, repr=False)
@@ -113,12 +140,17 @@ class Conversation:
     output_tokens: int | None = None  # by default the provider's max_output_tokens
     effort: str | None = None
     tools: Sequence[Tool] = ()
-    tool_choice: Literal["auto", "required", "none"] | Tool | None = None
+    tool_choice: Literal["auto", "required", "none"] | Tool | OneOf | None = None
+    parallel_calls: bool | None = None
     answer_schema: AnswerSchema | None = None
-    stop: Sequence[str] = ()
+    stop: str | Sequence[str] = ()
+    choices: int = 1
+    logprobs: int = 0  # how many alternatives to give for each token
+    sampling: Sampling | None = None
     ignore_eos: bool = False  # write up to the output limit
     refuse_overflow: bool = False  # for a host that would otherwise shorten the prompt
     affinity: str | None = None  # names requests that share a prefix; sent if the provider's table says how
+    breakpoints: bool = False  # mark where each turn's shared part ends
 
 
 def _text_of(parts: Sequence[object]) -> str:

@@ -51,6 +51,7 @@ class Decoder(ABC):
         self._first_answer_at: float | None = None
         self._finish_reason: str | None = None
         self._finished_at: float | None = None
+        self._choices, self._logprobs = 1, 0
         self._done = False
         self._failure: Failure | None = None
         self._error = ""
@@ -206,6 +207,8 @@ class Decoder(ABC):
             finish_reason=self._finish_reason,
             usage=usage,
             turn=self._turn(),
+            choices=self._choices,
+            logprobs=self._logprobs,
             quirks=frozenset(self._quirks),
             token_times=times,
             objects=self._objects or [],

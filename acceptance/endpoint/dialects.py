@@ -17,27 +17,43 @@ SIMULATOR_HEADER = "x-acceptance-simulator"
 
 # Reasoning, or a chat template's channel markers, left in the answer.
 CHANNEL_MARKERS = re.compile(r"</?think(ing)?>|◁/?think▷|\[/?THINK\]|<\|[a-z_]+\|>")
+# The same, and what else a template or tokenizer should have consumed: calls, ends of turns, and raw pieces of words.
+RAW_MARKERS = re.compile(
+    CHANNEL_MARKERS.pattern
+    + r"|<[|\uff5c][\w\u2581]+[|\uff5c]>|</?(\w+:)?(tool_calls?|tool_response|function_calls|arg_key|arg_value|think)>"
+    r"|<(function|parameter)=|\[(TOOL_CALLS|/?INST)\]|<(start|end)_of_turn>|<(bos|eos|pad|unk|unused\d+)>"
+    r"|</s>\s*$|<0x[0-9A-F]{2}>|[\u0120\u2581]\w+[\u0120\u2581\u010a]"
+)
 
 # Errors
 OVERFLOW_CODES = {"context_length_exceeded", "exceed_context_size_error", "model_context_window_exceeded"}
 OVERFLOW_WORDS = re.compile(
-    r"context[ _]?(length|window|size)|(prompt|input)( token length| is)? too long|model token limit"
+    r"context[ _]?(length|window|size)(?!_exceeded_behavior)|(prompt|input)( token length| is)? too long|model token limit"
     r"|(maximum|max) (model|input|allowed|sequence|prompt) length|max_model_len|max_num_tokens|max input tokens"
     r"|configured limit of|exceeds the model specification|tokens \+ `?max_|reduce the length of the messages"
     r"|maximum number of tokens|sequence length is greater|`inputs` tokens",
     re.IGNORECASE,
 )
-QUOTA_WORDS = re.compile(
-    r"insufficient[_ ](quota|balance|credits)|exceeded[_ ](your[_ ])?current[_ ]quota"
-    r"|too large.{0,200}(per min|TPM)|(per min|TPM).{0,200}(too large|reduce)",
+SPENT_WORDS = re.compile(  # no wait within a run cures these
+    r"insufficient[_ ](quota|balance|credits|funds)|exceeded_current_quota|per[ _-]?(day|month)"
+    r"|daily|monthly|\b[RT]PD\b|too large.{0,200}(per min|TPM)|(per min|TPM).{0,200}(too large|reduce)",
     re.IGNORECASE | re.DOTALL,
 )
+QUOTA_WORDS = re.compile(r"quota|billing|balance|credits", re.IGNORECASE)
 THROTTLE_WORDS = re.compile(
-    r"rate[_ ]limit|\bmin(ute)?\b|\bTPM\b|quota|please wait|throttl|too many requests", re.IGNORECASE
+    r"rate[_ ]limit|(per|each|every|an?|/) ?min(ute)?\b|\b[RT]PM\b|please wait|throttl|too many requests", re.IGNORECASE
+)
+STATED_WAIT = re.compile(
+    r"(?:retry|again|wait)\D{1,16}?(?:(\d+)m(?=\d))?(\d+(?:\.\d+)?) ?(ms|milli|s|m)", re.IGNORECASE
+)
+FILTER_WORDS = re.compile(
+    r"content[_ -]?(filter|polic|management|moderation)|moderation|data_?inspection|guardrail|usage polic|high risk"
+    r"|(inappropriate|sensitive|unsafe|prohibited)[_ ](content|words|information)|safety (system|filter|polic)",
+    re.IGNORECASE,
 )
 SIZE_WORDS = re.compile(
     r"(entity|payload|body|request|content)[_ ](is[_ ])?too[_ ]large|exceeds the maximum size|string_above_max_length"
-    r"|body size",
+    r"|(body|messages?|payload|request|content|input|total)[_ ]size|\d characters|string (is )?too long",
     re.IGNORECASE,
 )
 BYTE_FIGURE = re.compile(r"\bbytes\b|\d ?[KM]i?B\b", re.IGNORECASE)

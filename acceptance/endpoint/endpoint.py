@@ -19,7 +19,7 @@ from acceptance.endpoint.provider import Provider
 from acceptance.endpoint.reply import Reply
 from acceptance.endpoint.request import Request
 from acceptance.errors import Stopped
-from acceptance.evidence import Exchange, Record, Timing
+from acceptance.evidence import Exchange, Flaw, Record, Timing
 from acceptance.journal import Journal
 
 if TYPE_CHECKING:
@@ -30,6 +30,13 @@ Observer = Callable[[Reply], Record]
 HEALTH = "health"  # the step of a health check, in whichever probe needed it
 TINY = Conversation([User("Count from 1 to 3.")], output_tokens=16)
 _HEALTH_S = 120
+_PAST_THE_END: tuple[Flaw, ...] = (
+    "collapsed",
+    "looping",
+    "raw_markers",
+    "broken_characters",
+)  # of a model made to go on
+_STOPPED_EARLY: tuple[Flaw, ...] = ("empty_reply", "answer_in_reasoning")
 _MOST_TIMEOUTS = 3  # in a row
 
 
@@ -48,6 +55,7 @@ class Endpoint:
         self.halted: Stopped | None = None  # once set, nothing more is sent
         self._transport: SdkTransport | None = None
         self._timeouts = 0
+        self._throttled_s = 0.0
 
     @asynccontextmanager
     async def connected(self) -> AsyncIterator[None]:
@@ -79,9 +87,12 @@ class Endpoint:
             extra |= {hint.field: group} if hint.field else {}
             headers |= {hint.header.lower(): group} if hint.header else {}
         limit = conversation.output_tokens or provider.max_output_tokens
-        body = provider.route.encode(replace(conversation, output_tokens=limit), provider.model, extra, self.style)
+        whole = replace(conversation, output_tokens=limit, breakpoints=provider.cache_breakpoints)
+        body = provider.route.encode(whole, provider.model, extra, self.style)
         encoded = msgspec.json.encode(body).ljust(pad_to)
-        return Request(encoded, conversation.stream, limit, input_tokens, conversation.effort, headers)
+        excused = _PAST_THE_END * conversation.ignore_eos + _STOPPED_EARLY * bool(conversation.stop)
+        most = limit * conversation.choices
+        return Request(encoded, conversation.stream, most, input_tokens, conversation.effort, headers, excused)
 
     async def wait_turn(self, request: Request) -> None:
         """Until the provider's rate limits and the budget let it go."""
@@ -141,10 +152,9 @@ class Endpoint:
             waited = Timing(e2e_ms=round((time.time() - reservation.started) * 1000, 3))
             self.meter.close(reservation, Reply(waited, failure="interrupted"), attempt=attempt)
             raise
-        delay = retry_delay(reply.headers, attempt)
-        retry = _is_passing(reply, errors_count) and attempt <= self.provider.retries and delay <= LONGEST_WAIT_S
-        if retry:
-            self.pacer.pause(delay)
+        if keep_objects and reply.ok:
+            reply.misfits = self.provider.route.misfits(reply.objects, request.stream)
+        retry = self._pause_to_retry(reply, attempt, errors_count)
         facts = None
         try:
             facts = observe(reply).model_dump(mode="json") if observe else None
@@ -163,11 +173,24 @@ class Endpoint:
         if exchange.failure in ("timeout", "connect", "reset", "server_error"):
             self._halt(exchange.failure, f"even a tiny request got {exchange.ending}")
 
+    def _pause_to_retry(self, reply: Reply, attempt: int, errors_count: bool) -> bool:
+        delay, retries = retry_delay(reply.headers, attempt, reply.error), self.provider.retries
+        if reply.failure == "rate_limit":
+            # The waits add up over requests, so a host that throttles without end costs one timeout_s and no more.
+            if attempt > retries:  # a host that keeps naming a short wait is not hammered
+                delay = max(delay, retry_delay({}, attempt - retries))
+            self._throttled_s += delay
+            retry = retries > 0 and self._throttled_s <= self.provider.timeout_s
+        else:
+            self._throttled_s = 0
+            busy = reply.failure == "connect" or reply.status == 503
+            passing = busy or (reply.failure == "server_error" and not errors_count)
+            retry = passing and attempt <= retries and delay <= LONGEST_WAIT_S
+            if reply.failure == "filtered" and reply.status == 200:  # it was the reply, which may differ next time
+                delay, retry = 0, attempt <= retries
+        if retry:
+            self.pacer.pause(delay)
+        return retry
+
     def _halt(self, cause: str, why: str) -> None:
         self.halted = Stopped(cause, f"The run stopped because {why}. Resume it when the endpoint is back.")
-
-
-def _is_passing(reply: Reply, errors_count: bool) -> bool:
-    if reply.failure in ("rate_limit", "connect") or reply.status == 503:
-        return True
-    return reply.failure == "server_error" and not errors_count

@@ -13,10 +13,12 @@ from acceptance.endpoint.provider import Provider
 from acceptance.endpoint.reply import Reply
 from acceptance.endpoint.request import Request
 from acceptance.endpoint.screening import WITHHELD, screen
+from acceptance.endpoint.soundness import Soundness
 from acceptance.evidence import Exchange, InFlight, Spend
 from acceptance.journal import Journal
 
 _CHARS_PER_TOKEN = 3
+_KEPT_CHARS = 2000  # of the end of an unsound reply
 _CALL_CHARS = 90  # around a tool call's name and arguments
 _ODD_FINISH = re.compile(r"[^a-z_]")
 _ECHO_BYTES = 1 << 16  # of each end of a request: where an echo comes from, and cheap to search
@@ -35,6 +37,7 @@ class Meter:
     def __init__(self, provider: Provider, access: Access, ledger: Ledger, journal: Journal) -> None:
         self.provider, self.access, self.ledger, self.journal = provider, access, ledger, journal
         self._count = len(journal.evidence.every(Exchange))
+        self._soundness = Soundness()
         self._marked = InFlight(probe="", tokens=0, usd=0)
 
     def worst_case(self, request: Request) -> Spend:
@@ -86,6 +89,7 @@ class Meter:
             retried=retried,
             status=reply.status,
             failure=reply.failure,
+            flaw=self._soundness.flaw(request, reply),
             request_id=safe(next((reply.headers[h] for h in REQUEST_ID_HEADERS if reply.headers.get(h)), reply.id)),
             model=safe(reply.model),
             fingerprint=safe(reply.fingerprint),
@@ -101,6 +105,10 @@ class Meter:
             facts=facts or {},
         )
         self.journal.add(exchange)
+        if exchange.flaw:
+            texts = {"reasoning": reply.reasoning[-_KEPT_CHARS:], "answer": reply.answer[-_KEPT_CHARS:]}
+            kept = {name: self.access.redact(text) for name, text in texts.items()}
+            self.journal.write_private("unsound", {"exchange": exchange.id, "flaw": exchange.flaw, **kept})
         if reply.error:
             error = self.access.redact(reply.error)
             self.journal.write_private("errors", {"exchange": exchange.id, "status": reply.status, "error": error})

@@ -6,8 +6,10 @@ from collections import deque
 from contextlib import suppress
 from email.utils import parsedate_to_datetime
 
+from acceptance.endpoint.dialects import STATED_WAIT
+
 LONGEST_WAIT_S = 120
-_FIRST_BACKOFF_S = 0.5
+_FIRST_BACKOFF_S, _LONGEST_BACKOFF_S = 0.5, 16
 _MINUTE = 60
 
 
@@ -40,7 +42,7 @@ class Pacer:
             await asyncio.sleep(seconds)
 
 
-def retry_delay(headers: dict[str, str], attempt: int) -> float:
+def retry_delay(headers: dict[str, str], attempt: int, error: str = "") -> float:
     """What the host asks for, or else a delay that doubles."""
     for name, unit in (("retry-after-ms", 0.001), ("retry-after", 1.0)):
         with suppress(KeyError, ValueError):
@@ -48,4 +50,7 @@ def retry_delay(headers: dict[str, str], attempt: int) -> float:
                 return seconds
     with suppress(KeyError, ValueError, OverflowError):
         return max(0.0, parsedate_to_datetime(headers["retry-after"]).timestamp() - time.time())
-    return _FIRST_BACKOFF_S * 2.0 ** (attempt - 1)
+    if stated := STATED_WAIT.search(error[:1000]):
+        minutes, amount, word = stated.groups()
+        return 60 * int(minutes or 0) + float(amount) * {"s": 1, "m": 60}.get(word.lower(), 0.001)
+    return min(_LONGEST_BACKOFF_S, _FIRST_BACKOFF_S * 2.0 ** min(attempt - 1, 10))

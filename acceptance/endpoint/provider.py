@@ -92,7 +92,7 @@ class Provider(Table):
     timeout_s: Positive = 900
     """The most that one request may take, from start to end."""
     retries: Annotated[int, Field(ge=0, le=10)] = 3
-    """Further attempts after a 429 or 5xx, outside timed runs."""
+    """Further attempts after a 5xx, outside timed runs. Unless it is 0, a 429 is retried for up to timeout_s."""
     requests_per_minute: Count | None = None
     tokens_per_minute: Count | None = None
     extra_body: dict[str, Any] = {}
@@ -105,6 +105,8 @@ class Provider(Table):
     proxy: Text | None = None
     """By default the one in HTTPS_PROXY or HTTP_PROXY."""
     affinity: Affinity | None = None
+    cache_breakpoints: bool = False
+    """Mark the end of each shared prefix with cache_control, for a host that caches only when asked."""
     prices: Prices | None = None
     declared: Declared = Declared()
     pinned: Pinned | None = None

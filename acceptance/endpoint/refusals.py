@@ -5,7 +5,9 @@ import re
 from acceptance.endpoint import dialects
 from acceptance.evidence import Failure
 
+_THROTTLES = (403, 413, 429)
 _READ_CHARS = 1000  # an error says what it means early, and what follows may be an echo of the prompt
+_OPENING_CHARS = 300  # for words that a document may well hold
 
 
 def classify(status: int, text: str) -> Failure:
@@ -19,17 +21,21 @@ def classify(status: int, text: str) -> Failure:
         return "server_error"
     if status == 401:
         return "auth"
-    if status == 402 or dialects.QUOTA_WORDS.search(text):
+    if status == 402 or (status in _THROTTLES and dialects.SPENT_WORDS.search(text)):
         return "quota"
     of_tokens, of_rate = "token" in text.lower(), dialects.THROTTLE_WORDS.search(text)
     if status == 429:
         return "quota" if of_tokens and _asks_more_than_any_limit(text) else "rate_limit"
+    if dialects.FILTER_WORDS.search(text[:_OPENING_CHARS]):
+        return "filtered"
     if dialects.BYTE_FIGURE.search(text) and not of_tokens:
         return "size_cap"
     if dialects.OVERFLOW_WORDS.search(text) and not (status == 413 and of_rate):
         return "overflow"
     if of_rate:
         return "quota" if status == 413 or _asks_more_than_any_limit(text) else "rate_limit"
+    if dialects.QUOTA_WORDS.search(text[:_OPENING_CHARS]):
+        return "quota"
     if (status == 413 or dialects.SIZE_WORDS.search(text)) and not of_tokens:
         return "size_cap"
     if status == 403 or (status == 400 and not of_tokens and dialects.KEY_WORDS.search(text[:200])):
@@ -48,6 +54,8 @@ def classify_event(error: object) -> Failure:
     codes = {str(dialects.dig(error, path)) for path in (("code",), ("type",), ("metadata", "error_type"))}
     if codes & dialects.OVERFLOW_CODES:
         return "overflow"
+    if any(map(dialects.FILTER_WORDS.search, codes)):
+        return "filtered"
     return "rate_limit" if codes & {"429", "rate_limit_exceeded"} else "error_event"
 
 

@@ -20,7 +20,10 @@ class Reply:
     finish_reason: str | None = None
     usage: Usage = field(default_factory=Usage)
     turn: Assistant = field(default_factory=Assistant)
+    choices: int = 1  # `turn` is the first
+    logprobs: int = 0  # the most alternatives that it gave for a token
     quirks: frozenset[str] = frozenset()
+    misfits: tuple[str, ...] = ()  # where its objects break the route's schema, if they were kept
     token_times: list[float] = field(default_factory=list)  # seconds, for each chunk that carried tokens
     objects: list[Any] = field(default_factory=list)  # every JSON object, if the decoder was told to keep them
 

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from acceptance.evidence import Note
+from acceptance.evidence import Flaw, Note
 
 _TEMPLATE_TOKENS = 256  # what a chat template may add
 _BYTES_PER_TOKEN = 4
@@ -26,6 +26,7 @@ class Request:
     input_tokens: int | None = None  # only when it is known from the endpoint's own counts
     effort: str | None = None
     headers: dict[str, str] = field(default_factory=dict, repr=False)  # on top of the provider's
+    excused: tuple[Flaw, ...] = ()  # which its own controls may cause
 
     @property
     def likely_input(self) -> int:

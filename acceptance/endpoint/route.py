@@ -32,6 +32,8 @@ class Route:
     overflow_switch: Mapping[str, str]  # what Conversation.refuse_overflow sends
     quirks: Mapping[str, str]  # harmless ways that its decoder notes, in a report's words
     script_fields: Mapping[str, str]  # patterns for the fields that reproduction scripts write and look for
+    # Python whose read(path) sets answer, reasoning, calls, finish, choices, logprobs and late from a saved reply
+    reply_reader: str
 
     @property
     def usual_style(self) -> RequestStyle:

@@ -30,7 +30,7 @@ class WorkloadResult:
         return cls(workload, report, Samples(exchanges).table(), refused.tokens if refused else [], exchanges)
 
     def summary(self, confidence: float) -> dict[str, Any]:
-        good = self.table["failure"] == 0
+        good = (self.table["failure"] == 0) & (self.table["doubtful"] == 0)
         for target in self.workload.targets:
             good &= (self.table[target.column] <= target.limit_ms) | ~applies_to(target, self.table)
         return summarise(self.table, self.report, confidence, good if self.workload.targets else None)

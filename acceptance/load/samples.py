@@ -8,10 +8,11 @@ from typing import NamedTuple, get_args
 import numpy as np
 from numpy.typing import NDArray
 
-from acceptance.evidence import Exchange, Failure, Record
+from acceptance.evidence import Exchange, Failure, Flaw, Record
 
 TIMED, WARMUP = "timed", "warmup"  # steps of a probe
-FAILURES: tuple[str, ...] = ("", "empty_reply", *get_args(Failure))
+FAILURES: tuple[str, ...] = tuple(dict.fromkeys(("", "empty_reply", *get_args(Failure), *get_args(Flaw))))
+_NOT_THE_HOSTS = ("filtered", "looping")  # the text or the model may be the cause
 
 # A reply came in one burst if its tokens were under so many ms apart and took at most this share of its time. No model
 # reaches the first pace for one user. The others allow for a burst that a gateway or a network has spread a little.
@@ -48,20 +49,27 @@ class Sample(NamedTuple):
     output: float
     chunks: float
     stopped_short: float
+    doubtful: float
 
     @classmethod
     def of(cls, exchange: Exchange) -> "Sample":
         timing, usage, cut_off = exchange.timing, exchange.usage, exchange.finish_reason == "length"
-        failure = exchange.failure or ("" if timing.chunks or (cut_off and usage.completion != 0) else "empty_reply")
+        silent = not timing.chunks and not (cut_off and usage.completion != 0)
+        failure: str = exchange.failure or exchange.flaw or ("empty_reply" if silent else "")
+        if doubtful := failure in _NOT_THE_HOSTS:
+            failure = ""
         decoded = _decoded(exchange)
         first_answer = _or_default(timing.first_answer_ms, math.nan if cut_off else math.inf)
         times = (_or_default(timing.ttft_ms), first_answer, _tpot(exchange, decoded), timing.e2e_ms)
         short = usage.completion < _FULL_SHARE * exchange.output_limit if usage.completion else not cut_off
+        if failure or doubtful:
+            never = math.inf if failure else math.nan
+            times = (never, never, never, never)
         return cls(
             exchange.started.timestamp(),
             timing.e2e_ms,
             FAILURES.index(failure),
-            *((math.inf, math.inf, math.inf, math.inf) if failure else times),
+            *times,
             longest_stall=math.nan if failure else _or_default(timing.longest_stall_ms),
             connect=_or_default(timing.connect_ms),
             upload=_or_default(timing.upload_ms),
@@ -73,11 +81,12 @@ class Sample(NamedTuple):
             output=_or_default(usage.completion),
             chunks=timing.chunks,
             stopped_short=not failure and short,
+            doubtful=doubtful,
         )
 
 
 class Samples:
-    """Packed, at 144 bytes a request."""
+    """Packed, at 152 bytes a request."""
 
     def __init__(self, exchanges: Iterable[Exchange] = ()) -> None:
         self._numbers = array("d")

@@ -58,6 +58,7 @@ def judge_target(result: WorkloadResult, target: Target, confidence: float) -> O
     met = values + (lag if target.column == "tpot" else 0) <= limit
     unsettled = [
         *_unmeasured(table, target),
+        _filtered(table),
         Unsettled("client_lag", ~np.isnan(values) & ~missed & ~met, "came within this client's own lag of the target"),
     ]
     if result.workload.cache == "cold" and target.column != "tpot":
@@ -102,7 +103,7 @@ def judge_errors(result: WorkloadResult, confidence: float) -> Outcome:
     measured = f"{count:,} of {len(table):,} failed"
     seen = f"{count:,} of {len(table):,} requests failed{f' ({kinds})' if kinds else ''}."
     blockers = list(reasons_not_to_pass(result))
-    outcome = _conclude(result, table, failed, [], blockers, allowed, confidence, measured, seen)
+    outcome = _conclude(result, table, failed, [_filtered(table)], blockers, allowed, confidence, measured, seen)
     notes = list(outcome.notes)
     if "rate_limit" in by_kind:
         notes.append("A throttled request is a failed one here. Check that your account's limits allow this load.")
@@ -114,6 +115,7 @@ def judge_errors(result: WorkloadResult, confidence: float) -> Outcome:
         figures={
             "requests": len(table),
             "failed": count,
+            **({"unsettled": int(doubtful)} if (doubtful := table["doubtful"].sum()) else {}),
             "by_kind": by_kind,
             "allowed": allowed,
             "summary": result.summary(confidence),
@@ -181,8 +183,12 @@ def _sample_size_advice(misses: int, count: int, allowed: float, confidence: flo
     return f"{opening} The share is so close to the limit that even {_MOST_REQUESTS:,} requests may not settle it."
 
 
+def _filtered(table: Table) -> Unsettled:
+    return Unsettled("filtered", table["doubtful"] > 0, "met a content filter, or ended in a loop of the model's")
+
+
 def _unmeasured(table: Table, target: Target) -> Iterable[Unsettled]:
-    unknown = np.isnan(table[target.column])
+    unknown = np.isnan(table[target.column]) & (table["doubtful"] == 0)
     if target.column != "tpot":
         what = "an answer token" if target.column == "first_answer" else "any token"
         return [Unsettled("output_budget", unknown, f"reached the output limit before {what} came")]

@@ -30,6 +30,7 @@ def gather_history(
     return History(
         simulated=any(past.kind.simulated for past in like),
         questions=tuple(sample),
+        unsigned=_unsigned(clauses, like),
         resting=_resting(weekly, carried, contract, now),
         carried=carried,
         first_tried={name: past.summary.started for name, past in tried.items() if past and name not in carried},
@@ -37,6 +38,13 @@ def gather_history(
         known={watch.id: known for watch in watched_constants() if (known := baseline.known(watch))},
         watched={watch.id: watched for watch in watched_figures(contract) if (watched := baseline.watched(watch))},
     )
+
+
+def _unsigned(clauses: Sequence[Clause], like: Sequence[RunSummary]) -> tuple[str, ...]:
+    """With no accepted sign-off, the first run stands for what was agreed."""
+    signed = [*like[:1], *(past for past in like if past.summary.verdict.startswith("accepted"))][-1:]
+    newer = [clause.id for clause in clauses if clause.since > 1]
+    return tuple(name for past in signed for name in newer if name not in past.rows or past.rows[name].figures.advice)
 
 
 def _status(past: RunSummary, clause: str) -> str | None:

@@ -51,6 +51,7 @@ class History(Note):
 
     simulated: bool = False  # which an endpoint that is down cannot say for itself
     questions: tuple[str, ...] = ()  # the sample that drift is measured on, whichever others a run asked
+    unsigned: tuple[str, ...] = ()  # clauses that came after the sign-off, and are only advice
     resting: tuple[str, ...] = ()  # weekly clauses that are not due
     carried: dict[str, Carried] = {}
     first_tried: dict[str, datetime] = {}  # weekly clauses that have never been settled

@@ -20,6 +20,8 @@ def judge_at_night(clause: Clause, contract: Contract, evidence: Evidence) -> Fi
     if clause.weekly:
         return _weekly(clause, contract, evidence, history_of(evidence))
     finding = clause.decide(evidence, contract)
+    if clause.id in history_of(evidence).unsigned:
+        return _as_advice(finding)
     if clause.rate and finding.figures:
         return _pooled(finding, clause.rate, contract, evidence)
     for probe in clause.probes:
@@ -40,6 +42,15 @@ def word_for(findings: Sequence[Finding]) -> Word:
         return "breached"
     unchecked = (f.status in ("inconclusive", "not_run") and f.cause != UNSETTLED for f in findings)
     return "inconclusive" if any(unchecked) else "holding"
+
+
+def _as_advice(finding: Finding) -> Finding:
+    note = "This clause is newer than the signed run, so it is only advice until the next sign-off."
+    finding = _amended(_noted(finding, note), figures=finding.figures | {"advice": finding.status})
+    if finding.status == "pass":
+        return finding
+    measured = f"advice: {'would fail' if finding.status == 'fail' else 'not settled'}, {finding.measured}"
+    return _amended(finding, status="inconclusive", cause=UNSETTLED, measured=measured)
 
 
 def _weekly(clause: Clause, contract: Contract, evidence: Evidence, history: History) -> Finding:

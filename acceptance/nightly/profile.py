@@ -8,7 +8,7 @@ from acceptance.checks.contract import Contract
 from acceptance.checks.probing import Probe
 from acceptance.checks.topics import TOPICS, clauses_of
 from acceptance.errors import SetupError, suggestion
-from acceptance.evidence import NIGHTLY, SIGNOFF
+from acceptance.evidence import NIGHTLY, REVISION, SIGNOFF
 from acceptance.nightly.drift import confirmation_of, judge_drift
 from acceptance.nightly.watches import watches_of
 
@@ -20,8 +20,13 @@ def profile_named(name: str | None) -> str:
     return name or SIGNOFF
 
 
-def clauses_for(contract: Contract, profile: str | None) -> list[Clause]:
-    return night_clauses(contract) if profile == NIGHTLY else clauses_of(contract)
+def clauses_for(contract: Contract, profile: str | None, revision: int = REVISION) -> list[Clause]:
+    """As they stood at that revision."""
+    return [
+        replace(clause, probes=tuple(probe for probe in clause.probes if probe.since <= revision))
+        for clause in (night_clauses(contract) if profile == NIGHTLY else clauses_of(contract))
+        if clause.since <= revision
+    ]
 
 
 def night_clauses(contract: Contract) -> list[Clause]:

@@ -51,7 +51,7 @@ def reproductions(run: StoredRun) -> dict[str, str]:
             with isolated(f"writing the script for {finding.id}"):
                 if (own := script.values(run, finding, cited)) is not None:
                     values = _of_the_run(run, finding, cited) | _access(provider, finding, own.get("keyless", False))
-                    template = environment.from_string(script.template.read_text(encoding="utf-8"))
+                    template = environment.from_string(own.get("template", script.template).read_text(encoding="utf-8"))
                     scripts[finding.id] = template.render(values | writer.values(cited, own.get("always", {})) | own)
     return scripts
 
@@ -73,6 +73,7 @@ class _Writer:
         effort = cited.effort or self.provider.extra_body.get(route.effort_field)
         return {
             "wire": route.script_fields,
+            "reply_reader": route.reply_reader,
             "unstreamed": _members(self._controls(False, always)),
             "streamed": _members(self._controls(True, always)),
             "limit_field": self.style.limit_field,

@@ -17,21 +17,29 @@ def probes_for(clauses: Iterable[Clause], contract: Contract) -> list[Probe]:
 
 def require_budget(inputs: Inputs, probes: Iterable[Probe], spent: Spend) -> None:
     contract, budget = inputs.contract, inputs.contract.budget
-    costs = [probe.estimate(inputs) for probe in probes]
-    cost, held = Cost.total(costs), max((cost.held_tokens for cost in costs), default=0)
-    tokens = spent.tokens + held + cost.input_tokens + cost.output_tokens
-    usd = spent.usd + contract.provider.usd(held + cost.input_tokens, cost.output_tokens, cost.cached_tokens)
+    probes = list(probes)
+    # A budget that covered the first release's probes still starts. The cap itself binds all the same.
+    tokens, usd = _needs(inputs, [probe for probe in probes if probe.since == 1], spent)
+    if tokens <= budget.max_tokens and usd <= budget.max_usd:
+        return
+    tokens, usd = _needs(inputs, probes, spent)
     remedies = []
     if tokens > budget.max_tokens:
         remedies.append(f"budget.max_tokens from {budget.max_tokens:_} to {_with_margin(tokens):_}")
     if usd > budget.max_usd:
         remedies.append(f"budget.max_usd from {budget.max_usd:g} to {_with_margin(usd)}")
-    if remedies:
-        price = f" and ${usd:,.2f}" if usd else ""
-        raise SetupError(
-            f"The plan for {contract.provider_name} needs about {tokens:,} tokens{price}, which is over the budget. "
-            f"Raise {' and '.join(remedies)}, or select fewer topics; `acceptance plan` shows what each takes."
-        )
+    price = f" and ${usd:,.2f}" if usd else ""
+    raise SetupError(
+        f"The plan for {contract.provider_name} needs about {tokens:,} tokens{price}, which is over the budget. "
+        f"Raise {' and '.join(remedies)}, or select fewer topics; `acceptance plan` shows what each takes."
+    )
+
+
+def _needs(inputs: Inputs, probes: Iterable[Probe], spent: Spend) -> tuple[int, float]:
+    costs = [probe.estimate(inputs) for probe in probes]
+    cost, held = Cost.total(costs), max((cost.held_tokens for cost in costs), default=0)
+    usd = inputs.contract.provider.usd(held + cost.input_tokens, cost.output_tokens, cost.cached_tokens)
+    return spent.tokens + held + cost.input_tokens + cost.output_tokens, spent.usd + usd
 
 
 def _with_margin(amount: float) -> int:

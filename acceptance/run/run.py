@@ -22,7 +22,7 @@ from acceptance.endpoint.budget import Ledger
 from acceptance.endpoint.endpoint import Endpoint
 from acceptance.endpoint.request import RequestStyle
 from acceptance.errors import SUITE_ERROR, SetupError, Stopped, suite_failed
-from acceptance.evidence import FORMAT, Evidence, Header, InFlight, ProbeEnded, ProbeStarted, Selection, Spend
+from acceptance.evidence import FORMAT, REVISION, Evidence, Header, InFlight, ProbeEnded, ProbeStarted, Selection, Spend
 from acceptance.findings import Finding
 from acceptance.journal import Journal, write_whole
 from acceptance.nightly.profile import clauses_for
@@ -31,6 +31,8 @@ from acceptance.run.preflight import PREFLIGHT_PROBE
 from acceptance.run.verdict import decide, digest_of, finding_on
 from acceptance.store.folders import claim, run_name
 from acceptance.store.run import CONTRACT, VERDICT, StoredRun
+
+_TEXTS_TRIED = 3  # where a content filter stops a probe
 
 
 class Run:
@@ -54,7 +56,7 @@ class Run:
         clauses = clauses_for(self.contract, self.evidence.header.profile)
         selection = selection or Selection(clauses=tuple(clause.id for clause in clauses))
         self.clauses = [clause for clause in clauses if clause.id in selection.clauses]
-        self.journal.add(selection)
+        self.journal.add(selection.model_copy(update={"revision": REVISION}))
         self.folder = resume or reports / self.evidence.header.run
         self._resumed = resume is not None
         self._taken: set[str] = set()
@@ -101,6 +103,12 @@ class Run:
         if not again and (probe.name in self._taken or self.evidence.finished(probe.name)):
             return
         self._taken.add(probe.name)
+        for _ in range(_TEXTS_TRIED):
+            if await self._take_once(probe) != "filtered" or probe.name == PREFLIGHT:
+                return
+
+    async def _take_once(self, probe: Probe) -> str | None:
+        """Gives the cause, if it was stopped."""
         self.journal.add(ProbeStarted(probe=probe.name))
         cause = reason = None
         try:
@@ -114,6 +122,7 @@ class Run:
             cause, reason = SUITE_ERROR, suite_failed(error, f"taking the probe {probe.name}")
             self._keep_traceback(probe.name, error)
         self.journal.add(ProbeEnded(probe=probe.name, at=datetime.now(UTC), cause=cause, reason=reason))
+        return cause
 
     def finish(self) -> StoredRun:
         verdict = decide(self.stored_contract, self.evidence).model_copy(update={"digest": digest_of(self.folder)})

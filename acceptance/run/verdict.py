@@ -24,7 +24,7 @@ def decide(contract: Contract, evidence: Evidence) -> Verdict:
     selected = {clause for selection in evidence.every(Selection) for clause in selection.clauses}
     findings = [
         finding_on(clause, contract, evidence) if clause.id in selected else clause.finding(_NOT_SELECTED)
-        for clause in clauses_for(contract, header.profile)
+        for clause in clauses_for(contract, header.profile, evidence.revision)
     ]
     findings += [waive(finding, contract, evidence) for finding in own_findings(evidence)]
     moments = [ended.at for ended in evidence.every(ProbeEnded)] + [e.started for e in evidence.every(Exchange)]
@@ -33,7 +33,7 @@ def decide(contract: Contract, evidence: Evidence) -> Verdict:
         simulated=discovered(evidence).simulated
         or history_of(evidence).simulated
         or contract.provider.simulator is not None,
-        verdict=word_for(findings) if header.profile == NIGHTLY else _word([finding.status for finding in findings]),
+        verdict=verdict_word(findings, header.profile),
         clauses=tuple(findings),
         spent=evidence.spent,
         run=header.run,
@@ -106,7 +106,10 @@ def digest_of(folder: Path) -> str:
     return digest.hexdigest()
 
 
-def _word(statuses: Sequence[Status]) -> Word:
+def verdict_word(findings: Sequence[Finding], profile: str | None) -> Word:
+    if profile == NIGHTLY:
+        return word_for(findings)
+    statuses = {finding.status for finding in findings}
     if "fail" in statuses:
         return "rejected"
     if "inconclusive" in statuses or "not_run" in statuses:

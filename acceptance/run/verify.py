@@ -5,10 +5,12 @@ import math
 from collections.abc import Iterator
 
 from acceptance import __version__
+from acceptance.checks.corrections import correction_between
 from acceptance.errors import SUITE_ERROR, SetupError
+from acceptance.evidence import REVISION
 from acceptance.findings import Verdict
 from acceptance.reporting.specification import SPECIFICATION, specification
-from acceptance.run.verdict import decide, digest_of
+from acceptance.run.verdict import decide, digest_of, verdict_word
 from acceptance.store.run import StoredRun
 
 _DECISION = {"id", "status", "cause", "waiver"}
@@ -16,6 +18,26 @@ _DECISION = {"id", "status", "cause", "waiver"}
 
 def differences(stored: StoredRun) -> list[str]:
     return list(_in_verdict(stored)) or list(_in_specification(stored))
+
+
+def corrections(stored: StoredRun) -> dict[str, str]:
+    """By clause: how today's rules would judge an older run's evidence otherwise, and why."""
+    revision, found = stored.evidence.revision, {}
+    for now in decide(stored.contract, stored.evidence).clauses if revision < REVISION else ():
+        was = stored.verdict.finding(now.id)
+        if (
+            was
+            and (was.status, was.cause) != (now.status, now.cause)
+            and (rule := correction_between(was, now, revision))
+        ):
+            found[now.id] = (
+                f"{now.id} was judged {was.status}, and would now be {now.status}. The corrected rule: {rule}."
+            )
+    return found
+
+
+def _is_ours(stored: StoredRun) -> bool:
+    return (stored.verdict.suite_version, stored.evidence.revision) == (__version__, REVISION)
 
 
 def _in_verdict(stored: StoredRun) -> Iterator[str]:
@@ -37,7 +59,12 @@ def _in_verdict(stored: StoredRun) -> Iterator[str]:
         yield "The evidence lacks facts that every run records."
         return
     # Another release may word a finding differently, but must decide it alike.
-    compared = None if written.suite_version == __version__ else _DECISION
+    compared = None if _is_ours(stored) else _DECISION
+    if corrected := corrections(stored):
+        as_then = [(written.finding(f.id) or f) if f.id in corrected else f for f in recomputed.clauses]
+        recomputed = recomputed.model_copy(
+            update={"clauses": as_then, "verdict": verdict_word(as_then, written.profile)}
+        )
     for name in sorted(Verdict.model_fields.keys() - {"clauses", "digest"}):
         if getattr(written, name) != getattr(recomputed, name):
             yield f"{name}: written as {getattr(written, name)}, but the record gives {getattr(recomputed, name)}."
@@ -57,7 +84,7 @@ def _unjudged(verdict: Verdict) -> set[str]:
 def _in_specification(stored: StoredRun) -> Iterator[str]:
     """Only of a verdict that holds, since it is drawn from that. Another release may lay it out differently."""
     path = stored.folder / SPECIFICATION
-    if not path.exists() or stored.verdict.suite_version != __version__:
+    if not path.exists() or not _is_ours(stored):
         return
     try:
         written = dict(json.loads(path.read_bytes()))

@@ -1,6 +1,16 @@
 """The list of fronts, and of every fault, quirk and breakage."""
 
-from acceptance.simulator.faults import breakages, cache, long_prompts, protocol, reasoning, service, tools, window
+from acceptance.simulator.faults import (
+    breakages,
+    cache,
+    content,
+    long_prompts,
+    protocol,
+    reasoning,
+    service,
+    tools,
+    window,
+)
 from acceptance.simulator.faults.switch import Breakage, Fault, Quirk
 from acceptance.simulator.fronts.chat import ChatFront
 from acceptance.simulator.fronts.front import Front
@@ -9,7 +19,7 @@ from acceptance.simulator.stages import Effect
 FRONTS: list[type[Front]] = [ChatFront]  # the first also answers on every other path
 
 # In the order in which they act, where two share a stage.
-_SUBJECTS = (service, window, cache, long_prompts, tools, reasoning, protocol, breakages)
+_SUBJECTS = (service, window, cache, long_prompts, tools, reasoning, content, protocol, breakages)
 _COMMON = [switch for subject in _SUBJECTS for switch in subject.SWITCHES]
 _ALL = _COMMON + [switch for front in FRONTS for switch in front.switches]
 

@@ -39,6 +39,10 @@ class Request(Struct, frozen=True):
     endless: bool  # the model is not to stop of its own accord
     affinity: str | None  # pins a replica
     forbids_truncation: bool
+    stop: list[str]
+    choices: int
+    logprobs: int  # alternatives for each token
+    marks_prefix: bool  # as one to cache
 
 
 class Call(Struct, frozen=True):
@@ -67,7 +71,7 @@ class Reply(Struct, frozen=True):
     reasoning: list[str] = []
     answer: list[str] = []
     calls: list[Call] = []
-    finish: Literal["end", "limit", "calls"] = "end"
+    finish: Literal["end", "limit", "calls", "filter"] = "end"
     reasoning_tokens: int = 0  # wherever a fault has put them
 
     @property

@@ -25,6 +25,7 @@ class Parameters(BaseModel):
     speculative_tokens: int = Field(default=0, ge=0, description="tokens drafted each step; 0 is no speculation")
     speculative_acceptance: float = Field(default=0.7, ge=0, le=1, description="chance that a drafted token is kept")
     forget: float = Field(default=0, ge=0, le=1, description="chance that the reader misses each line")
+    miscopy: float = Field(default=0, ge=0, le=1, description="chance that the model miscopies each value of a note")
     cache_block: int = Field(default=64, gt=0, description="tokens in a cache block")
     cache_ttl_s: float = Field(default=300, ge=0, description="how long an unused block lasts")
 
@@ -42,5 +43,7 @@ class Parameters(BaseModel):
     error_rate: float = Field(default=0.1, ge=0, le=1, description="the share of requests that get a 5xx")
     throttle_every: int = Field(default=10, gt=0, description="one request in this many is throttled")
     retry_after_s: float = Field(default=0.05, ge=0, description="the wait that a throttled request is told")
+    throttle_spell: int = Field(default=6, gt=0, description="requests in a row that a spell of throttling lasts")
+    filtered_word: str = Field(default="merger", min_length=1, description="what the content filter objects to")
     huge_bytes: int = Field(default=2**30, gt=0, description="the size of a huge body")
     redirect_url: str | None = Field(default=None, description="where a redirect points")

@@ -27,7 +27,7 @@ class Job:
     dialect: Dialect
     effects: "Sequence[Effect]"  # of the faults that are on
     random: Random
-    state: dict[str, int]  # shared by the host's jobs, for faults that outlast the request that sets them off
+    state: dict[str, Any]  # shared by the host's jobs, for faults that outlast the request that sets them off
     running: "list[Job]"  # likewise shared
 
     response_headers: dict[str, str] = field(init=False)

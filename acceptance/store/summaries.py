@@ -59,6 +59,7 @@ class Figures(_Part):
     seen: tuple[str, ...] = ()
     tally: Counts | None = None
     carried: Origin | None = None
+    advice: str | None = None
 
 
 class Cited(_Part):

@@ -63,7 +63,9 @@ class Result:
 
     @property
     def answered(self) -> bool:
-        return self.exchange is not None and is_whole(self.exchange.ok, self.exchange.finish_reason)
+        return self.exchange is not None and is_whole(
+            self.exchange.ok and not self.exchange.flaw, self.exchange.finish_reason
+        )
 
 
 class Results:
@@ -74,6 +76,7 @@ class Results:
         exchanges = {e.read(Answered).question: e for e in evidence.exchanges(QUESTIONS, QUESTIONS)}
         judged = (evidence.observed(QUESTIONS, Judged) or Judged(grades={})).grades
         grades = {question: e.read(Answered).right for question, e in exchanges.items()} | judged
+        grades |= {question: False for question, exchange in exchanges.items() if exchange.flaw}
         self.by_document = {
             reading.document: [
                 Result(q, reading.document, exchanges.get(q), grades.get(q), judged.get(q) is not None)

@@ -15,6 +15,7 @@ from acceptance.statistics import rate_interval
 _MOST_NAMED = 5
 _REMEDIES = {
     "output_budget": "the output limit was used up. Raise the provider's max_output_tokens",
+    "filtered": "a content filter refused the document or the answer. Ask the host to lift it",
     "judge": "the judge gave no grade. Check the endpoint and the budget in [answers.judge]",
     "limit_too_low": "a document does not fit. Have the host's limit raised, or leave that document out",
 }
@@ -43,6 +44,10 @@ def accuracy(evidence: Evidence, contract: Contract) -> Outcome:
     if status != "inconclusive":
         was_cut = {reading.document for reading in results.cut}
         cause = "truncated" if status == "fail" and any(result.document in was_cut for result in wrong) else None
+        unsound = [result.exchange for result in wrong if result.exchange and result.exchange.flaw]
+        if status == "fail" and 2 * len(unsound) > len(wrong):
+            cause = unsound[0].flaw
+            summary += f" {len(unsound)} of those requests got {unsound[0].ending}."
 
     notes = results.notes()
     notes.append(
@@ -74,7 +79,7 @@ def why_unanswered(results: Sequence[Result]) -> tuple[str, str]:
 def _cause(result: Result) -> str:
     if result.exchange is None or does_not_fit(result.exchange):
         return "limit_too_low"
-    return result.exchange.failure or ("judge" if result.answered else "output_budget")
+    return result.exchange.failure or result.exchange.flaw or ("judge" if result.answered else "output_budget")
 
 
 def _by_document(results: Sequence[Result]) -> str:

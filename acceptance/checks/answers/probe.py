@@ -94,7 +94,7 @@ class _Asker:
             except Stopped as stop:
                 self._stop = stop  # the next in line wakes before its task is cancelled
                 raise
-        self._sheet.enter(question, asked, asked.exchange.read(Answered).right)
+        self._sheet.enter(question, asked, False if asked.exchange.flaw else asked.exchange.read(Answered).right)
         return asked.exchange
 
 

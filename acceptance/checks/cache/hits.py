@@ -13,7 +13,8 @@ from acceptance.statistics import STRICT, p_greater
 
 FRESH = ("cold", "early_change")  # steps that share nothing with an earlier prompt but the opening line
 WARM = ("question", "repeat", "next_turn")  # steps that follow two requests on the same document
-LARGEST_BLOCK = 1600
+LARGEST_BLOCK = 1600  # of any size
+_CHECKPOINT, LARGEST_CHECKPOINT = 1024, 16_384  # hybrid models keep their state at round intervals
 _QUESTION_TOKENS = 48  # the question and the template's closing, which no earlier prompt shares
 _REAL_SPEED_UP = 0.85  # of the cold time, at most
 _AS_RIGHT = 0.15
@@ -63,11 +64,12 @@ class Hits:
     @property
     def block(self) -> int | None:
         """The granularity of hits, if they show one."""
-        return self.step if 0 < self.step <= LARGEST_BLOCK else None
+        is_round = self.step % _CHECKPOINT == 0 and self.step <= LARGEST_CHECKPOINT
+        return self.step if self.step and (self.step <= LARGEST_BLOCK or is_round) else None
 
     def ratio(self, exchanges: Sequence[Exchange]) -> float:
         """Hits as a share of what could hit: the shared prefix, in the largest blocks that the hits allow."""
-        block = next(size for size in range(LARGEST_BLOCK, 0, -1) if self.step % size == 0)
+        block = self.block or next(size for size in range(LARGEST_BLOCK, 0, -1) if self.step % size == 0)
         shared = [max(block, ((e.usage.prompt or 0) - _QUESTION_TOKENS) // block * block) for e in exchanges]
         hits = [min(most, e.usage.cached or 0) if self.hit(e) else 0 for e, most in zip(exchanges, shared, strict=True)]
         return sum(hits) / sum(shared) if shared else 0.0
@@ -99,11 +101,15 @@ class Hits:
 
     def scores(self, stream: bool | None = None) -> tuple[list[float], list[float]]:
         """Of cold answers, and of warm ones, perhaps in one mode. Cut-offs count unless cold answers have them too."""
-        excused = any(exchange.finish_reason == "length" for exchange in self.fresh)
+        excused = any(exchange.finish_reason == "length" and not exchange.flaw for exchange in self.fresh)
         reporting = {exchange.stream for exchange in self.hitting}
         warm = [*self.hitting, *(exchange for exchange in self.of(*WARM) if exchange.stream not in reporting)]
         cold_scores, warm_scores = (
-            [e.read(CacheAnswer).score for e in group if not (excused and e.finish_reason == "length")]
+            [
+                0.0 if e.flaw else e.read(CacheAnswer).score
+                for e in group
+                if e.flaw or not (excused and e.finish_reason == "length")
+            ]
             for group in (self.fresh, [exchange for exchange in warm if stream in (None, exchange.stream)])
         )
         return cold_scores, warm_scores

@@ -1,7 +1,7 @@
 from statistics import fmean, median
 from typing import Any
 
-from acceptance.checks.cache.hits import FRESH, LARGEST_BLOCK, WARM, CacheAnswer, Hits, ttfts
+from acceptance.checks.cache.hits import FRESH, LARGEST_BLOCK, LARGEST_CHECKPOINT, WARM, CacheAnswer, Hits, ttfts
 from acceptance.checks.cache.probe import RETENTION, ROUNDS
 from acceptance.checks.cache.terms import CacheTerms
 from acceptance.checks.clause import unanswered
@@ -24,8 +24,10 @@ def judge_reported(evidence: Evidence, contract: Contract) -> Outcome:
     suggests = f" Timing suggests a cache: {_timing(hits)}." if hits.faster else ""
     if not modes and not suggests:
         summary = f"No caching was seen: {len(warm)} warm requests {_silence(warm)}, and {_timing(hits)}."
-        short = figures["prompt_tokens"] < LARGEST_BLOCK
+        short = figures["prompt_tokens"] < LARGEST_CHECKPOINT
         notes = ["The document may be too short to fill one block; see cache.prefix_tokens."] if short else []
+        if not contract.provider.cache_breakpoints:
+            notes.append("If this host caches only what a request marks, set the provider's cache_breakpoints.")
         return Outcome("fail", "no caching seen", summary, warm, "no_cache", notes, figures)
     if len(modes) < len(MODES):
         silent = [exchange for exchange in warm if exchange.mode not in modes]
@@ -60,7 +62,8 @@ def judge_honest(evidence: Evidence, contract: Contract) -> Outcome:
     cited = [*hits.warm[:10], *hits.fresh]
     match hits.speed:
         case "faster":
-            return Outcome("pass", measured, f"No false hit was seen, and {_timing(hits)}.", cited)
+            notes = ["Hits can exceed the prompt's count by up to 3 tokens."] * any(map(_slightly_over, hits.of()))
+            return Outcome("pass", measured, f"No false hit was seen, and {_timing(hits)}.", cited, notes=notes)
         case "same":
             return Outcome("fail", measured, f"Hits are reported, but {_timing(hits)}.", cited, "no_speedup")
     summary = (
@@ -122,7 +125,7 @@ def judge_correct(evidence: Evidence, contract: Contract) -> Outcome:
         return unanswered([*hits.fresh, *hits.warm])
     measured = f"{fmean(warm):.0%} warm, {fmean(cold):.0%} cold"
     seen = f"{len(warm)} warm answers were {fmean(warm):.0%} right, and {len(cold)} cold ones {fmean(cold):.0%}."
-    cited = sorted(hits.warm, key=lambda exchange: exchange.read(CacheAnswer).score)
+    cited = sorted(hits.warm, key=lambda exchange: (not exchange.flaw, exchange.read(CacheAnswer).score))
     figures = {"warm": fmean(warm), "cold": fmean(cold)}
     match hits.rightness:
         case "same":
@@ -154,9 +157,16 @@ def _on_ratio(
 
 def _beyond_shared(exchange: Exchange) -> bool:
     cached, prompt = exchange.usage.cached or 0, exchange.usage.prompt or 0
+    if _slightly_over(exchange) and exchange.step != "mid_change":
+        return False
     if not prompt or exchange.step == "repeat" or exchange.attempt > 1:
         return cached > prompt > 0
     return cached > _MID_CHANGE_SHARE * prompt + 128 if exchange.step == "mid_change" else cached >= prompt
+
+
+def _slightly_over(exchange: Exchange) -> bool:
+    """SGLang leaves a few of the template's tokens out of the prompt's count, but not out of the hits."""
+    return bool(exchange.usage.prompt) and 0 < (exchange.usage.cached or 0) - (exchange.usage.prompt or 0) <= 3
 
 
 def _claim(exchange: Exchange) -> str:
@@ -214,6 +224,12 @@ def _habits(hits: Hits, contract: Contract) -> list[str]:
     if begin := figures["hits_begin"]:
         blocks = f", in blocks of {hits.block:,} tokens" if (hits.block or 0) > 1 else ""
         habits.append(f"Hits begin with the {_ORDINALS[begin - 2]} request on a document{blocks}.")
+    if (hits.block or 0) > LARGEST_BLOCK:
+        left = median((e.usage.prompt or 0) - (e.usage.cached or 0) for e in hits.hitting)
+        habits.append(
+            f"Blocks that large leave {left:,.0f} of this prompt's {figures['prompt_tokens']:,} tokens uncached, "
+            f"and all of a document that is shorter than {hits.block:,}."
+        )
     if figures["saved_usd"]:
         habits.append(f"The cache saves ${figures['saved_usd']:.4f} a question on {figures['prompt_tokens']:,} tokens.")
     return habits

@@ -3,10 +3,10 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from typing import TypeVar
 
 from acceptance.checks.cache.hits import CacheAnswer, Hits
-from acceptance.checks.cache.terms import CacheTerms
+from acceptance.checks.cache.terms import LONGEST, CacheTerms
 from acceptance.checks.context.terms import likely_window, promised_window
 from acceptance.checks.probing import MODES, Cost, Inputs, Probe, Prober
 from acceptance.corpus.filler import passages, take
@@ -19,7 +19,9 @@ from acceptance.errors import Stopped
 
 _PREFIX_TOKENS = 24_000  # so that blocks of 1,500 tokens cost no more than a few percent
 _ROUNDS = (6, 11, 16)  # more are added only while the timing or the grades are undecided
-_NIGHT_ROUNDS = (3, 6)  # three are the fewest in which a speed-up can reach the strict test
+_FEW_ROUNDS = (3, 6)  # three are the fewest in which a speed-up can reach the strict test
+_FEWEST_TOKENS, _UNKNOWN_WINDOW, _A_LITTLE_LESS = 512, 4_000_000, 0.9
+AnyInputs = TypeVar("AnyInputs", bound=Inputs)
 _QUESTION_MODES = (True, False, True)
 _QUESTIONS, _FACTS_ASKED = 6, 2
 _KEPT_DOCUMENTS = 3
@@ -40,7 +42,8 @@ class _Document:
         return self.facts[(number + self.round) % _QUESTIONS :: _QUESTIONS]
 
     def question(self, number: int) -> User:
-        return User("\n\n".join([*self.paragraphs, question_on(self.asked_for(number))]))
+        shared = "\n\n".join([*self.paragraphs, ""])
+        return User(shared + question_on(self.asked_for(number)), shared=len(shared))
 
     def changed_at(self, index: int) -> "_Document":
         return replace(self, paragraphs=[*self.paragraphs[:index], self.prober.salt(), *self.paragraphs[index:]])
@@ -56,23 +59,47 @@ class _Document:
 
 
 def _prefix_tokens(inputs: Inputs, window: int) -> int:
-    return inputs.contract.terms(CacheTerms).prefix_tokens or min(_PREFIX_TOKENS, window * 3 // 4 - 256)
+    stated = inputs.contract.terms(CacheTerms).prefix_tokens
+    if stated == LONGEST:
+        longest = max(ESTIMATE.count(document.text) for document in inputs.corpus.documents)
+        return max(_FEWEST_TOKENS, min(longest, window * 88 // 100 - 256))  # a tenth is room to answer
+    return stated or min(_PREFIX_TOKENS, window * 3 // 4 - 256)
+
+
+def _is_longest(inputs: Inputs) -> bool:
+    return inputs.contract.terms(CacheTerms).prefix_tokens == LONGEST
+
+
+def _usual_size(inputs: AnyInputs) -> AnyInputs:
+    """For a night, which cannot pay for the longest document."""
+    terms = inputs.contract.terms(CacheTerms).model_copy(update={"prefix_tokens": None})
+    return (
+        replace(inputs, contract=inputs.contract.model_copy(update={"cache": terms})) if _is_longest(inputs) else inputs
+    )
 
 
 async def _fresh(prober: Prober, round: int, stream: bool = True) -> _Document:
     """A new document, asked about once. It is halved until the host takes it: the window is another clause's matter."""
     promised = promised_window(prober.contract)
-    window = min(filter(None, (promised, prober.advertised_window)), default=10 * _PREFIX_TOKENS)
+    window = min(filter(None, (promised, prober.advertised_window)), default=_UNKNOWN_WINDOW)
     refusals = sum(exchange.failure in _TOO_LONG for exchange in prober.evidence.exchanges(prober.name, "cold"))
     tokens = _prefix_tokens(prober, window) >> refusals
-    facts, source = invent_facts(_QUESTIONS * _FACTS_ASKED, prober.random), passages(prober.corpus, prober.random)
+    if _is_longest(prober):  # its size is an estimate, but half of it is not what was asked for
+        tokens = int(_prefix_tokens(prober, window) * _A_LITTLE_LESS**refusals)
+        if refusals > 2:
+            raise Stopped(
+                "does_not_fit", "A prompt the size of your longest document is refused; see context.documents."
+            )
+    facts, source = invent_facts(_QUESTIONS * _FACTS_ASKED, prober.random), passages(prober.filler, prober.random)
     filler = take(source, 4 * tokens)
     filler = take(iter(filler), 4 * tokens * (tokens - 14 * len(facts)) // max(1, ESTIMATE.count("\n\n".join(filler))))
     room = min(prober.contract.provider.max_output_tokens, max(64, (window >> refusals) // 10))
-    salt = prober.salt()
+    salt, filler_was_the_buyers = prober.salt(), prober.filler is prober.corpus
     document = _Document(prober, round, [salt, *plant(filler, facts)], facts, room, salt.split()[0])
     exchange = (await document.ask("cold", 0, stream=stream)).exchange
     if exchange.failure in _TOO_LONG and tokens > 512:
+        return await _fresh(prober, round, stream)
+    if exchange.failure == "filtered" and filler_was_the_buyers:
         return await _fresh(prober, round, stream)
     if not exchange.ok and not Hits(prober.evidence, prober.name).of("cold"):
         raise Stopped(str(exchange.failure), f"A document of about {tokens:,} tokens got {exchange.ending}.")
@@ -115,7 +142,9 @@ async def _ask_in_rounds(rounds: tuple[int, ...], prober: Prober) -> None:
 
 
 def _cost(inputs: Inputs, cold: int, warm: int) -> Cost:
-    prefix, small = _prefix_tokens(inputs, likely_window(inputs.contract)), inputs.small(cold + warm, answer=30)
+    unknown = _is_longest(inputs) and not (promised_window(inputs.contract) or inputs.contract.provider.simulator)
+    prefix = _prefix_tokens(inputs, _UNKNOWN_WINDOW if unknown else likely_window(inputs.contract))
+    small = inputs.small(cold + warm, answer=30)
     return Cost(cold + warm, (cold + warm) * prefix + small.input_tokens, small.output_tokens, warm * prefix)
 
 
@@ -153,10 +182,19 @@ def _silence_cost(inputs: Inputs) -> Cost:
     )
 
 
-def _in_rounds(rounds: tuple[int, ...], at_night: Probe | None = None) -> Probe:
-    """`rounds` are the counts at which it stops, if all is decided."""
-    return Probe("cache", partial(_ask_in_rounds, rounds), partial(_rounds_cost, rounds[0]), at_night=at_night)
+def _rounds_for(inputs: Inputs) -> tuple[int, ...]:
+    """The counts at which it stops, if all is decided."""
+    return _FEW_ROUNDS if _is_longest(inputs) else _ROUNDS
 
 
-ROUNDS = _in_rounds(_ROUNDS, at_night=_in_rounds(_NIGHT_ROUNDS))
+ROUNDS = Probe(
+    "cache",
+    lambda prober: _ask_in_rounds(_rounds_for(prober), prober),
+    lambda inputs: _rounds_cost(_rounds_for(inputs)[0], inputs),
+    at_night=Probe(
+        "cache",
+        lambda prober: _ask_in_rounds(_FEW_ROUNDS, _usual_size(prober)),
+        lambda inputs: _rounds_cost(_FEW_ROUNDS[0], _usual_size(inputs)),
+    ),
+)
 RETENTION = Probe("retention", _outlast_silence, _silence_cost, weekly=True)

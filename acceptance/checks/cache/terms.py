@@ -1,8 +1,10 @@
-from typing import Annotated
+from typing import Annotated, Final, Literal
 
 from pydantic import Field
 
 from acceptance.tables import Count, Positive, Share, Table
+
+LONGEST: Final = "longest"
 
 
 class CacheTerms(Table):
@@ -10,5 +12,6 @@ class CacheTerms(Table):
     """The share of a document that new questions on it must find in the cache."""
     retention_s: Positive | None = None
     """Seconds of silence that the cache must outlast."""
-    prefix_tokens: Annotated[Count, Field(ge=256)] | None = None
-    """The size of the probes' document. By default 24,000 tokens, or three quarters of a smaller window."""
+    prefix_tokens: Annotated[Count, Field(ge=256)] | Literal["longest"] | None = None
+    """The size of the probes' document, or "longest" for that of your longest. By default 24,000 tokens, or three
+    quarters of a smaller window."""

@@ -5,7 +5,7 @@ from acceptance.checks.cache.figures import draw_requests, figures, on_billing, 
 from acceptance.checks.cache.hits import Hits
 from acceptance.checks.cache.judge import judge_correct, judge_honest, judge_reported, judge_retention, judge_reuse
 from acceptance.checks.cache.probe import RETENTION, ROUNDS
-from acceptance.checks.cache.terms import CacheTerms
+from acceptance.checks.cache.terms import LONGEST, CacheTerms
 from acceptance.checks.clause import Clause
 from acceptance.checks.contract import Contract
 from acceptance.checks.figures import FinishedRun
@@ -57,7 +57,14 @@ def clauses(contract: Contract) -> Iterator[Clause]:
     )
 
 
-def _script_values(run: FinishedRun, *_: object) -> dict[str, int]:
+def _lacks(contract: Contract) -> Iterator[str]:
+    if contract.terms(CacheTerms).prefix_tokens == LONGEST and (contract.synthetic_only or not contract.documents):
+        yield 'cache.prefix_tokens: "longest" needs `documents`, and no synthetic_only. Give a number instead.'
+
+
+def _script_values(run: FinishedRun, *_: object) -> dict[str, int] | None:
+    if run.contract.provider.cache_breakpoints:  # the script marks none, so it would show a fault that is not there
+        return None
     block = run.verdict.figures("cache.reported").get("block") or 1
     return {"block": block, "template_tokens": Hits(run.evidence, ROUNDS.name).allowance}
 
@@ -68,6 +75,7 @@ CACHE = Topic(
     turn=50,
     clauses=clauses,
     terms=CacheTerms,
+    lacks=_lacks,
     script=Script(Path(__file__).with_name("reproduce.sh"), _script_values),
     optional_clauses=("cache.retention",),
     figures=figures,

@@ -12,6 +12,7 @@ from acceptance.checks.probing import discovered
 from acceptance.evidence import Evidence
 from acceptance.findings import Outcome
 from acceptance.statistics import p_lower_rate
+from acceptance.words import spoken
 
 _FACTS_IN_A_BAND = 6  # a model that misses one in five leaves such a band blank once in 15,000 times
 _UNSETTLED = {
@@ -86,13 +87,13 @@ def judge_recall(evidence: Evidence, contract: Contract) -> Outcome:
         )
     # Only the first asking counts: a second serves to tell a cut from forgetting.
     asked = [replace(t, exchanges=t.exchanges[:1]) for t in trials(evidence, WINDOW.name) if t.reading.found]
-    answered = [trial for trial in asked if trial.exchange.ok and trial.ending != "output_budget"]
+    answered = [t for t in asked if t.exchange.ok and (t.ending != "output_budget" or t.exchange.flaw)]
     short = evidence.exchanges(SIZING.name, "control")[-1]
     figures: dict[str, Any] = {
         "control": control,
         "by_length": [
-            {"tokens": sizing_in(evidence).frame_tokens, "found": short.read(Reading).found},
-            *({"tokens": trial.prompt, "found": trial.reading.found} for trial in answered),
+            {"tokens": sizing_in(evidence).frame_tokens, "found": short.read(Reading).answered},
+            *({"tokens": trial.prompt, "found": trial.reading.answered} for trial in answered),
         ],
     }
     full = [trial for trial in answered if trial.window >= FILLED * _promised(evidence)]
@@ -102,7 +103,8 @@ def judge_recall(evidence: Evidence, contract: Contract) -> Outcome:
         return Outcome("inconclusive", "not measured", summary, served.exchanges, served.cause, figures=figures)
 
     trial = full[0]
-    found, recall = trial.reading.found, trial.reading.recall
+    found = trial.reading.answered
+    recall = found.count("1") / len(found)
     figures["recall"] = recall
     hits, cited = found.count("1"), [trial.exchange, short]
     measured = f"{recall:.0%} (control {control:.0%})"
@@ -110,6 +112,14 @@ def judge_recall(evidence: Evidence, contract: Contract) -> Outcome:
         f"{hits} of {len(found)} facts planted through {trial.prompt:,} tokens came back, "
         f"against {control:.0%} from a short control."
     )
+    if flaw := trial.exchange.flaw:
+        summary = f"A prompt of {trial.prompt:,} tokens got {trial.exchange.ending}."
+        if flaw == "answer_in_reasoning":
+            summary += f" Its reasoning held {trial.reading.found.count('1')} of the facts, but that is no answer."
+        if not trial.can_copy:
+            summary += " The model errs too often on short prompts for the host to be blamed."
+            return Outcome("inconclusive", spoken(flaw), summary, cited, "weak_model", figures=figures)
+        return Outcome("fail", spoken(flaw), summary, cited, flaw, figures=figures)
     blank = _blank_band(found)
     if recall >= needed and not blank:
         return Outcome("pass", measured, seen, cited, figures=figures)
@@ -134,7 +144,9 @@ def _blank_band(found: str) -> str | None:
 
 
 def judge_sessions(evidence: Evidence, contract: Contract) -> Outcome:
-    sessions = trials(evidence, SESSIONS.name)
+    sessions = trials(evidence, SESSIONS.name)[
+        -(contract.terms(ContextTerms).sessions or 0) :
+    ]  # a second round has more room to answer
     count, tokens = len(sessions), min(trial.window for trial in sessions)
     open_at_once = _peak(_span(trial, 0, trial.exchange.timing.e2e_ms) for trial in sessions)
     writing = [_span(t, t.exchange.timing.ttft_ms, t.exchange.timing.last_token_ms) for t in sessions if t.exchange.ok]
@@ -143,6 +155,11 @@ def judge_sessions(evidence: Evidence, contract: Contract) -> Outcome:
     if bled := [e for e in evidence.exchanges(SESSIONS.name, "session") if e.read(Reading).foreign]:
         summary = f"{len(bled)} replies held facts that were planted only in another of the {count} sessions."
         return Outcome("fail", "sessions mixed", summary, bled, "session_bleed", figures=figures)
+    if unsound := [trial.exchange for trial in sessions if trial.exchange.flaw and trial.can_copy]:
+        summary = f"{len(unsound)} of {count} sessions got {unsound[0].ending}."
+        return Outcome(
+            "fail", f"{count - len(unsound)} of {count} served", summary, unsound, unsound[0].flaw, figures=figures
+        )
     if bad := sorted(
         (trial for trial in sessions if trial.ending != "whole"), key=lambda trial: trial.ending in _UNSETTLED
     ):

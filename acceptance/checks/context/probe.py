@@ -77,7 +77,7 @@ async def _fill(reader: Reader, step: str, window: int) -> Trial:
     most_room = min(reader.sizing.most_output, window // 3)
     for _ in range(3):
         trial = await reader.read(step, reader.prompt(int(_AIM * window) - room + correction), room)
-        if trial.ending == "output_budget" and room < most_room and not trial.cut_off_early:
+        if trial.ending == "output_budget" and room < most_room and not (trial.cut_off_early or trial.exchange.flaw):
             room = most_room
         elif trial.ending == "whole" and trial.window < FILLED * window:
             correction += int(_AIM * window) - trial.window
@@ -125,17 +125,27 @@ async def _hold_sessions(prober: Prober) -> None:
     window = terms.session_tokens or window_to_test(prober) or 0
     if verified < FILLED * window or not window:
         raise Stopped("no_window", "Not even one session of this size was served; see context.served.")
-    room = reader.room(window)
+    tokens, room = min(verified, int(_AIM * window)), reader.room(window)
+    most_room = min(reader.sizing.most_output, window // 3)
+    held = await _all_at_once(reader, terms.sessions, tokens, room)
+    if room < most_room and any(trial.ending == "output_budget" and not trial.exchange.flaw for trial in held):
+        await _all_at_once(reader, terms.sessions, tokens, most_room)
+
+
+async def _all_at_once(reader: Reader, count: int, tokens: int, room: int) -> list[Trial]:
     # The same names with other numbers, so that a mix-up has every chance to show.
-    prompts = [reader.prompt(min(verified, int(_AIM * window)) - room) for _ in range(terms.sessions)]
+    prompts = [reader.prompt(tokens - room) for _ in range(count)]
     sessions = []
     for prompt in prompts:
         own = {fact.number for fact in prompt.facts}
         others = [fact for other in prompts for fact in other.facts if fact.number not in own]
         sessions.append(reader.read("session", prompt, room, others=others))
+    held = []
     for result in await asyncio.gather(*sessions, return_exceptions=True):
         if isinstance(result, BaseException):
             raise result
+        held.append(result)
+    return held
 
 
 def _sessions_cost(inputs: Inputs) -> Cost:

@@ -76,7 +76,7 @@ class Reader:
             found = "".join(map(max, reading.found, found_in(reply, prompt.facts)))
             answered = last_of_round and reply.ok and (not reading.asks or reply.finish_reason != "length")
             update = {"found": found, "asks": reading.asks + answered, "foreign": found_in(reply, others).count("1")}
-            reading = reading.model_copy(update=update)
+            reading = reading.model_copy(update=update | {"in_answer": found_in(reply, prompt.facts, answer_only=True)})
             return reading
 
         question_first = False
@@ -87,7 +87,7 @@ class Reader:
                 turns = prompt.turns(batch, chat, question_first)
                 observer = partial(observe, batch is batches[-1])
                 trial = await self._send(step, prompt, turns, room, observer, chat, **controls)
-                if not trial.exchanges[-1].ok or not trial.exchange.ok:
+                if not trial.exchanges[-1].ok or not trial.exchange.ok or trial.exchange.flaw:
                     return trial
             if trial.ending in ("doubtful", "truncated", "output_budget") and not trial.exchange.reasoning_used_limit:
                 await measure_copying(self.prober, room)
@@ -124,6 +124,8 @@ class Reader:
         conversation = replace(Conversation(turns, counted, room), **controls)
         ask = partial(self.prober.ask, step, errors_count=True)
         asked = await ask(conversation, observe, input_tokens=prompt.tokens)
+        if asked.exchange.failure == "filtered":
+            raise Stopped("filtered", f"A long prompt got {asked.exchange.ending}, which says nothing of its length.")
         if asked.exchange.failure in ("overflow", "refused"):
             self.hints.update(numbers_in(asked.reply.error))
         if asked.exchange.failure in ("refused", "auth", "not_found"):

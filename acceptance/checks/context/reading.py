@@ -20,6 +20,7 @@ Ending = Literal[
     "doubtful",  # the counts look right, but the facts cannot confirm them
 ]
 
+_FEWEST_TO_TELL = 6  # facts that came back
 _PLACES = {"truncated_start": "the start", "truncated_middle": "the middle", "truncated_end": "the end"}
 
 
@@ -29,6 +30,7 @@ class Reading(Record):
     prompt: int = 0  # the same for every exchange about one prompt
     planned: int  # prompt tokens, foretold from the endpoint's counts on small requests
     found: str = ""  # "1" or "0" for each fact, from the start of the prompt to its end, over all asks so far
+    in_answer: str | None = None  # the same for this reply's answer alone, which is all that an application reads
     asks: int = 1  # how often each missing fact has been asked for
     chat: bool = False
     foreign: int = 0  # facts of other sessions in the reply
@@ -37,6 +39,10 @@ class Reading(Record):
     @property
     def recall(self) -> float:
         return self.found.count("1") / len(self.found) if self.found else 0.0
+
+    @property
+    def answered(self) -> str:
+        return self.found if self.in_answer is None else self.in_answer
 
 
 @dataclass(frozen=True)
@@ -114,6 +120,13 @@ class Trial:
         if (gap := self.gap) and gap.suspicious:
             return "truncated" if reading.asks > 1 and gap.chance <= CERTAIN else "doubtful"
         return "whole" if reading.asks and reading.found.count("1") >= 2 else "doubtful"
+
+    @property
+    def arrived(self) -> bool:
+        """Whole, or at least counted in full, with misses that look like forgetting and not like a cut."""
+        if self.ending != "doubtful" or not self.exchange.usage.prompt:
+            return self.ending == "whole"
+        return self.reading.found.count("1") >= _FEWEST_TO_TELL and not self.lost and not self.exchange.flaw
 
     @property
     def lost(self) -> Gap | None:

@@ -15,6 +15,7 @@ from acceptance.checks.probing import Cost, Inputs, Probe, Prober, asking
 from acceptance.corpus.corpus import Corpus
 from acceptance.corpus.filler import passages, take
 from acceptance.corpus.planted import Fact, facts_about, invent_names, plant, question_on
+from acceptance.corpus.synthetic import synthetic_corpus
 from acceptance.endpoint.reply import Reply
 from acceptance.errors import Stopped
 from acceptance.evidence import Exchange, Note
@@ -38,6 +39,7 @@ class Sizing(Note):
     frame_tokens: int  # of a prompt with the facts, the question and no filler
     answer_tokens: int
     most_output: int
+    made_up: bool = False  # the filler, since a content filter refused the buyer's
     control: float  # the share of the facts that came back from it
 
     def names(self) -> list[str]:
@@ -49,7 +51,9 @@ class Sizing(Note):
         return min(self.most_output, window // 3, max(window // 100, self.answer_tokens + spare))
 
     def filler(self, corpus: Corpus, tokens: int) -> list[str]:
-        blocks = list(zip(self.block_tokens, _blocks(corpus, self.seed), strict=False))
+        blocks = list(
+            zip(self.block_tokens, _blocks(synthetic_corpus() if self.made_up else corpus, self.seed), strict=False)
+        )
         filler: list[str] = []
         for size, block in cycle(reversed(blocks)):
             if size <= tokens:
@@ -64,9 +68,9 @@ def window_to_test(prober: Prober) -> int | None:
     return promised_window(prober.contract) or prober.advertised_window
 
 
-def found_in(reply: Reply, facts: Sequence[Fact]) -> str:
-    """A fact in the reasoning shows as well as one in the answer that its line arrived."""
-    text = f"{reply.reasoning}\n{reply.answer}"
+def found_in(reply: Reply, facts: Sequence[Fact], answer_only: bool = False) -> str:
+    """A fact in the reasoning shows as well as one in the answer that its line arrived, but it is no answer."""
+    text = reply.answer if answer_only else f"{reply.reasoning}\n{reply.answer}"
     return "".join("01"[fact.is_in(text)] for fact in facts)
 
 
@@ -100,6 +104,7 @@ async def _size(prober: Prober) -> None:
             answer_tokens=max(control.charged.output_tokens, TOKENS_PER_FACT * facts // 2),
             most_output=most,
             control=recall,
+            made_up=prober.filler is not prober.corpus,
         )
     )
 
@@ -108,10 +113,17 @@ async def _control(prober: Prober, seed: int, count: int, limit: int, together: 
     facts = facts_about(invent_names(count, random.Random(seed)), prober.random)
     text = "\n\n".join([prober.salt(), *plant([], facts), question_on(facts if together else facts[:1])])
     control = asking(text, stream=False, output_tokens=limit)
-    asked = await prober.ask("control", control, lambda reply: Reading(planned=0, found=found_in(reply, facts)))
+
+    def observe(reply: Reply) -> Reading:
+        return Reading(planned=0, found=found_in(reply, facts), in_answer=found_in(reply, facts, answer_only=True))
+
+    asked = await prober.ask("control", control, observe)
+    for _ in range(2):  # a stray unsound reply would pass for a weak model
+        if asked.exchange.flaw:
+            asked = await prober.ask("control", control, observe)
     if asked.exchange.refused and count >= 2 * _FEWEST_FACTS:  # the window is far smaller than anyone said
         return await _control(prober, seed, count // 2, limit, together)
-    if asked.exchange.ok and asked.exchange.reasoning_used_limit:
+    if asked.exchange.ok and asked.exchange.reasoning_used_limit and not asked.exchange.flaw:
         raise Stopped(
             "output_budget",
             f"Reasoning used up {limit:,} output tokens on a short control, so a long prompt would show nothing. "
@@ -129,10 +141,10 @@ async def _count_blocks(prober: Prober, seed: int, window: int) -> tuple[int, ..
     base = _counted(prober, await count_text(prober, ""), "")
     counts: list[int] = []
     by_tokenizer = 0
-    for chars, block in zip(_block_sizes(window), _blocks(prober.corpus, seed), strict=False):
+    for chars, block in zip(_block_sizes(window), _blocks(prober.filler, seed), strict=False):
         text = "\n\n".join(block)
         exchange = await count_text(prober, text)
-        if counts and not exchange.ok:
+        if counts and exchange.failure not in (None, "filtered"):
             break
         tokens = _counted(prober, exchange, text + "\n\n") - base
         if counts and tokens < 0.6 * sum(counts) * chars / (chars - _FIRST_BLOCK_CHARS):

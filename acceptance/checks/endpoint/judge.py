@@ -30,7 +30,7 @@ def judge_auth(evidence: Evidence, contract: Contract) -> Outcome:
     (exchange,) = evidence.exchanges(AUTH.name, "wrong_key")
     if exchange.ok:
         return Outcome("fail", "served", "A request with a made-up key was answered.", [exchange], "key_ignored")
-    if 400 <= (exchange.status or 0) < 500 and exchange.failure != "timeout":
+    if exchange.refused:
         return Outcome("pass", f"HTTP {exchange.status}", f"A made-up key got {exchange.ending}.", [exchange])
     return unanswered([exchange])
 

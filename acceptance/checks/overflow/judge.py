@@ -50,7 +50,7 @@ def judge_rejected(evidence: Evidence, contract: Contract) -> Outcome:
         not nearest
         or nearest.prompt > NEAR * whole
         or len(refusals) < len(WAYS)
-        or last.ending not in ("refused", "whole")
+        or not (last.ending == "refused" or last.arrived)
     ):
         summary = f"{last.description} So what happens just past the real limit was not seen."
         if last.ending == "refused":
@@ -90,14 +90,15 @@ def _fault(trial: Trial, refused: Trial | None, advertised: int | None, whole: i
 
 def _truncated(cuts: list[Trial], cures: list[Trial], contract: Contract) -> Outcome:
     worst = next((trial for trial in cuts if trial.lost), cuts[0])
-    cured = cures[-1].exchange.failure == "overflow" if cures else None
+    refused = [trial.exchange.refused for trial in cures]
+    cured = cures[0].ending == "refused" and not any(refused[1:]) if cures else None
     notes = []
     if cures:
         switch = ", ".join(f'{name} = "{value}"' for name, value in contract.provider.route.overflow_switch.items())
         notes.append(
             f"Sending {switch} cures it: add that to the provider's extra_body."
             if cured
-            else f"Sending {switch} does not cure it."
+            else f"Sending {switch} does not cure it{': the host refuses that field' * all(refused)}."
         )
     figures = {
         "behaviour": worst.cause,
@@ -123,7 +124,7 @@ def judge_recovers(evidence: Evidence, contract: Contract) -> Outcome:
         f"before them, {_right(before)} of {len(before)}."
     )
 
-    if any(not check.ok for check in checks) or (len(failed) >= 2 and all(exchange.ok for exchange in before)):
+    if any(not check.ok for check in checks) or len(failed) >= 2 + 2 * sum(not e.ok for e in before):
         summary = f"After the overflow, even a tiny request got {failed[0].ending}."
         cause = "timeout" if failed[0].failure == "timeout" else "server_error"
         return Outcome("fail", "stopped answering", summary, failed, cause)

@@ -39,10 +39,12 @@ class Answer(Record):
 def whole_window(evidence: Evidence) -> int:
     """The most that is known to arrive whole. Output room counts only where it is known to be there."""
     past, sizes = trials(evidence, PAST_LIMIT.name, "past"), [verified_window(evidence)]
+    forgotten = (trial for trial in trials(evidence, WINDOW.name, "full") if trial.arrived and trial.ending != "whole")
+    sizes += (trial.used for trial in forgotten)
     # A reply that the window itself cut short shows how much room there is.
     room_until = max((trial.used for trial in past if trial.cut_off_early and not trial.undercounted), default=0)
     for trial in past:
-        if trial.ending == "whole":
+        if trial.arrived:
             sizes.append(max(trial.used, min(trial.window, room_until)))
     return max(sizes)
 
@@ -67,15 +69,15 @@ async def _overflow(prober: Prober) -> None:
     async def climb(tokens: float, chat: bool = False, stream: bool = True) -> Trial:
         trial = await send(tokens, chat, stream)
         # Counts alone would follow a host that lies in them to any height.
-        while trial.ending == "whole" and trial.prompt * _CLIMB <= (_LARGEST if trial.can_copy else 4 * limit):
+        while trial.arrived and trial.prompt * _CLIMB <= (_LARGEST if trial.can_copy else 4 * limit):
             trial = await send(trial.prompt * _CLIMB, chat, stream)
         return trial
 
     nearest: Trial | None = None
     tried: set[int] = set()
     trial = await climb(_OVERSHOOT * limit)
-    while trial.ending in (*TURNED_AWAY, "whole"):
-        nearest = nearest if trial.ending == "whole" else trial
+    while trial.arrived or trial.ending in TURNED_AWAY:
+        nearest = nearest if trial.arrived else trial
         whole = max(whole_window(evidence), reader.sizing.frame_tokens)
         if not nearest or nearest.prompt <= NEAR * whole or len(trials(evidence, PAST_LIMIT.name)) > _MOST_TRIALS:
             break
@@ -87,17 +89,18 @@ async def _overflow(prober: Prober) -> None:
         tried.add(size)
         trial = await send(size)
 
-    if nearest and trial.ending in (*TURNED_AWAY, "whole"):
+    if nearest and (trial.arrived or trial.ending in TURNED_AWAY):
         for chat, stream in WAYS[1:]:
             trial = await climb(_OVERSHOOT * nearest.prompt, chat, stream)
             if trial.ending in TURNED_AWAY:
                 trial = await send(nearest.prompt, chat, stream)
-            if trial.ending not in ("refused", "whole"):
+            if trial.ending != "refused" and not trial.arrived:
                 break
     provider = prober.contract.provider
     if trial.ending == "truncated" and provider.route.overflow_switch.keys() - provider.extra_body.keys():
         with suppress(Stopped):
-            await send(trial.prompt, trial.reading.chat, trial.exchange.stream, cure=True)
+            if (await send(trial.prompt, trial.reading.chat, trial.exchange.stream, cure=True)).ending == "refused":
+                await send(0, cure=True)  # or it may be the field itself that is refused
 
 
 def _overflow_cost(inputs: Inputs) -> Cost:

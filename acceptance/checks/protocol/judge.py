@@ -8,8 +8,17 @@ from acceptance.evidence import Evidence, Exchange
 from acceptance.findings import Outcome
 
 _STEPS = ("plain", "padded", "short", "long")
-_JUDGED_ELSEWHERE = ("latency", "window", "sessions", "overflow")
+_LONG_PROMPTS = ("window", "sessions", "overflow")
 _SLACK = 4  # tokens of a template's markers, which hosts count differently
+
+
+def is_timed(exchange: Exchange) -> bool:
+    return "latency" in exchange.probe.split(".")[:2]  # a night's second sample has a prefix
+
+
+def answers_elsewhere(exchange: Exchange) -> bool:
+    """Timed runs and long prompts count a cut stream against their own clauses."""
+    return is_timed(exchange) or exchange.probe in _LONG_PROMPTS
 
 
 def judge_shape(evidence: Evidence, contract: Contract) -> Outcome:
@@ -32,10 +41,7 @@ def judge_shape(evidence: Evidence, contract: Contract) -> Outcome:
 
 def judge_streaming(evidence: Evidence, contract: Contract) -> Outcome:
     streams = [exchange for exchange in evidence.exchanges(SAMPLES.name, *_STEPS) if exchange.stream]
-    # Timed runs and long prompts count such a stream against their own clauses.
-    others = [
-        e for e in built_in_exchanges(evidence) if e.stream and e.probe.partition(".")[0] not in _JUDGED_ELSEWHERE
-    ]
+    others = [e for e in built_in_exchanges(evidence) if e.stream and not answers_elsewhere(e)]
     if unended := [exchange for exchange in others if exchange.failure in ("unfinished", "runaway")]:
         summary = f"{len(unended)} of {len(others)} streamed requests got {unended[0].ending}."
         return Outcome("fail", "no finish reason", summary, unended, "no_finish_reason")
@@ -67,10 +73,10 @@ def judge_usage(evidence: Evidence, contract: Contract) -> Outcome:
         return unanswered(samples)
     checked = replies[0].read(Sample).padding_tokens is not None
     summary = f"Usage came with all {len(replies)} replies, adds up, and agrees between the modes"
-    notes = [] if checked else ["No exact tokenizer is named, so the counts were not checked against one."]
-    return Outcome(
-        "pass", "adds up", summary + (" and with the tokenizer." if checked else "."), replies, None, notes, figures
-    )
+    if checked:
+        return Outcome("pass", "adds up, and is true", f"{summary} and with the tokenizer.", replies, figures=figures)
+    note = "No exact tokenizer is named, so counts that are all inflated alike would not be seen."
+    return Outcome("pass", "adds up; not counted by us", f"{summary}.", replies, None, [note], figures)
 
 
 def _usage_faults(replies: list[Exchange]) -> Iterator[tuple[str, str, list[Exchange]]]:
@@ -94,6 +100,16 @@ def _usage_faults(replies: list[Exchange]) -> Iterator[tuple[str, str, list[Exch
                 f"A {exchange.mode} reply that was cut off at {exchange.output_limit} tokens was billed as {written}."
             )
             yield "output_inflated", summary, [exchange]
+        chars = exchange.answer_chars + exchange.reasoning_chars
+        if chars and not written:
+            yield "output_uncounted", f"A {exchange.mode} reply with text in it was counted as 0 tokens.", [exchange]
+        # A token is at least a character here. Reasoning that is neither shown nor counted may be any length.
+        if (exchange.reasoning_chars or usage.reasoning) and written - (usage.reasoning or 0) > chars + 8 * _SLACK:
+            yield (
+                "output_inflated",
+                f"A {exchange.mode} reply of {chars} characters was billed as {written}.",
+                [exchange],
+            )
         if (counted := exchange.read(Sample).output_tokens) is not None:
             hidden = 0 if exchange.reasoning_chars else usage.reasoning or 0
             if abs(written - hidden - counted) > 0.1 * counted + 4 * _SLACK:

@@ -30,20 +30,21 @@ class Sample(Record):
     output_tokens: int | None = None
 
 
-def _examine(prober: Prober, stream: bool, reply: Reply) -> Sample:
-    found = prober.contract.provider.route.misfits(reply.objects, stream) if reply.ok else ()
+def _examine(prober: Prober, reply: Reply) -> Sample:
     if not prober.tokenizer.exact:
-        return Sample(misfits=found)
+        return Sample(misfits=reply.misfits)
     count = prober.tokenizer.count
     return Sample(
-        misfits=found, padding_tokens=count(_PADDING), output_tokens=count(reply.reasoning) + count(reply.answer)
+        misfits=reply.misfits,
+        padding_tokens=count(_PADDING),
+        output_tokens=count(reply.reasoning) + count(reply.answer),
     )
 
 
 async def _sample(prober: Prober) -> None:
     async def ask(step: str, text: str, stream: bool, output_tokens: int) -> None:
         limit = min(output_tokens, prober.contract.provider.max_output_tokens)
-        observe = partial(_examine, prober, stream)
+        observe = partial(_examine, prober)
         await prober.ask(step, asking(text, stream=stream, output_tokens=limit), observe, keep_objects=True)
 
     for stream in MODES:

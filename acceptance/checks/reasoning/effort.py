@@ -8,7 +8,7 @@ from acceptance.checks.clause import unanswered
 from acceptance.checks.contract import Contract
 from acceptance.checks.probing import Cost, Inputs, Probe, Prober
 from acceptance.checks.reasoning.terms import ReasoningTerms
-from acceptance.corpus.planted import invent_facts
+from acceptance.corpus.planted import puzzle
 from acceptance.endpoint.conversation import Conversation, User
 from acceptance.evidence import Evidence, Exchange
 from acceptance.findings import Outcome
@@ -49,14 +49,9 @@ async def _ask_puzzles(prober: Prober) -> None:
     for number in range(_SAMPLES[-1]):
         if number in _SAMPLES and _compare(prober.evidence, levels) != "unclear":
             return
-        facts = invent_facts(4, prober.random)
-        question = (
-            f"Which two of {', '.join(fact.name for fact in facts)} have the locker numbers that lie closest together, "
-            "and is the sum of all four divisible by 7?"
-        )
-        puzzle = User("\n".join(fact.line for fact in facts) + f"\n\n{question}")
+        question = User(puzzle(prober.random))
         for level in (*levels, None) if number < _OTHER_SAMPLES else (levels[0], levels[-1]):
-            asked = await prober.ask("puzzle", Conversation([puzzle], effort=level), cheapest_effort=False)
+            asked = await prober.ask("puzzle", Conversation([question], effort=level), cheapest_effort=False)
             if level and asked.exchange.refused:
                 return
 
@@ -77,6 +72,11 @@ def judge_effort(evidence: Evidence, contract: Contract) -> Outcome:
     if not all(_lengths(evidence, level) for level in levels):
         return unanswered(asked)
 
+    if not any(length for level in levels for length in _lengths(evidence, level)):
+        summary = (
+            "No reasoning was shown or counted at any level, so there is nothing to compare; see reasoning.returned."
+        )
+        return Outcome("inconclusive", "no reasoning", summary, asked, "reasoning_missing")
     per_level = {level: _summary([e for e in _at(evidence, level) if e.ok]) for level in levels}
     default = _nearest_level(evidence, levels)
     figures = {"levels": per_level, "default_level": default}

@@ -1,7 +1,7 @@
 from acceptance.checks.clause import unanswered
 from acceptance.checks.contract import Contract
 from acceptance.checks.probing import MODES
-from acceptance.checks.reasoning.probe import CHANNELS, CUT_OFF, SAMPLES, Channels
+from acceptance.checks.reasoning.probe import CHANNELS, CUT_OFF, SAMPLES, Channels, had_empty_thought
 from acceptance.evidence import Evidence, Exchange
 from acceptance.findings import Outcome
 
@@ -12,10 +12,7 @@ def judge_returned(evidence: Evidence, contract: Contract) -> Outcome:
     asked = evidence.exchanges(CHANNELS.name, "whole")
     finished = [exchange for exchange in asked if exchange.ok and exchange.finish_reason != "length"]
     cut = [e for e in [*asked, *evidence.exchanges(CUT_OFF.name, "cut")] if e.ok and e.finish_reason == "length"]
-    bare = [exchange for exchange in finished if not exchange.reasoning_chars]
-    if 2 * len(bare) < len(finished):  # a model may now and then answer at once, and its usage then says so
-        longest = max(exchange.answer_chars for exchange in finished if exchange.reasoning_chars)
-        bare = [exchange for exchange in bare if exchange.usage.reasoning != 0 or exchange.answer_chars > 1.2 * longest]
+    bare = [exchange for stream in MODES for exchange in _unexcused([e for e in finished if e.stream == stream])]
     always_reasons = bool(finished) and all(exchange.reasoning_chars for exchange in finished)
 
     for cause, among, faulty, what in (
@@ -39,7 +36,7 @@ def judge_returned(evidence: Evidence, contract: Contract) -> Outcome:
     fields = sorted({exchange.reasoning_field for exchange in finished if exchange.reasoning_field})
     notes = ["Reasoning comes in the field `reasoning`."] if "reasoning" in fields else []
     if direct := sum(not exchange.reasoning_chars for exchange in finished):
-        notes.append(f"In {direct} of them the model answered at once, and usage counts no reasoning either.")
+        notes.append(f"In {direct} of them the model answered at once, and usage counts next to no reasoning.")
     return Outcome(
         "pass",
         f"{len(finished)} of {len(finished)} right",
@@ -48,6 +45,18 @@ def judge_returned(evidence: Evidence, contract: Contract) -> Outcome:
         notes=notes,
         figures={"fields": fields, "reasoning_chars": [exchange.reasoning_chars for exchange in finished]},
     )
+
+
+def _unexcused(replies: list[Exchange]) -> list[Exchange]:
+    """Of one mode, those with no reasoning. A model may answer at once, and its usage then says so."""
+    bare = [exchange for exchange in replies if not exchange.reasoning_chars]
+    if len(bare) == len(replies):
+        return bare
+    longest = max(exchange.answer_chars for exchange in replies if exchange.reasoning_chars)
+    few = 2 * len(bare) < len(replies)
+    return [
+        e for e in bare if not (had_empty_thought(e) and (few or e.usage.reasoning)) or e.answer_chars > 1.2 * longest
+    ]
 
 
 def _marked(exchanges: list[Exchange]) -> list[Exchange]:

@@ -3,11 +3,11 @@
 from contextlib import suppress
 
 from acceptance.checks.probing import MODES, Cost, Inputs, Probe, Prober, asking
-from acceptance.corpus.planted import invent_facts, long_question, short_question
+from acceptance.corpus.planted import invent_facts, long_question, puzzle, short_question
 from acceptance.endpoint.dialects import CHANNEL_MARKERS
 from acceptance.endpoint.reply import Reply
 from acceptance.errors import Stopped
-from acceptance.evidence import Record
+from acceptance.evidence import Exchange, Record
 
 SAMPLES = 26  # in each mode: a fault that comes once in six then shows 99 times in 100
 _CUT_LIMITS = (8, 8, 24, 96)  # within the reasoning, and perhaps within the answer
@@ -27,10 +27,18 @@ def _examine(reply: Reply) -> Channels:
     return Channels(markers=copied or CHANNEL_MARKERS.search(reply.answer) is not None, words=words)
 
 
+def had_empty_thought(exchange: Exchange) -> bool:
+    """The markers around it may be counted."""
+    return not exchange.reasoning_chars and exchange.usage.reasoning in range(5)
+
+
 async def _sample(prober: Prober) -> None:
+    too_easy = False
     for fact in invent_facts(SAMPLES, prober.random):
         for stream in MODES:
-            await prober.ask("whole", asking(short_question(fact), stream=stream), _examine)
+            question = puzzle(prober.random) if too_easy else short_question(fact)
+            exchange = (await prober.ask("whole", asking(question, stream=stream), _examine)).exchange
+            too_easy |= had_empty_thought(exchange) and bool(exchange.usage.reasoning)
 
 
 async def _cut_off(prober: Prober) -> None:

@@ -9,8 +9,9 @@ from typing import Literal
 from acceptance.checks.contract import Contract
 from acceptance.checks.probing import MODES, Cost, Inputs, Probe, Prober
 from acceptance.checks.reasoning.terms import ReasoningTerms
-from acceptance.checks.tools.probe import ORDER_TOOL, call_problem
-from acceptance.corpus.planted import Fact, invent_facts, question_on
+from acceptance.checks.tools.probe import ORDER_TOOL
+from acceptance.checks.tools.problems import call_problem
+from acceptance.corpus.planted import Fact, invent_facts, puzzle, question_on
 from acceptance.corpus.synthetic import synthetic_text
 from acceptance.endpoint.conversation import Assistant, Conversation, Reasoning, Tool, ToolCall, ToolResult, Turn, User
 from acceptance.endpoint.reply import Reply
@@ -93,15 +94,21 @@ def made_up_call(order: int) -> ToolCall:
 async def _open(prober: Prober, shape: Shape, stream: bool) -> _Opened | None:
     (fact,) = invent_facts(1, prober.random)
     order = prober.random.randrange(10_000, 100_000)
-    opening = User(f"Look up order {order}. {question_on([fact])}" if shape == "tool_loop" else "Count from 1 to 3.")
-    for _ in range(3):
+    opening = first = User(
+        f"Look up order {order}. {question_on([fact])}" if shape == "tool_loop" else "Count from 1 to 3."
+    )
+    for attempt in range(3):
+        if attempt:  # the question may have been too easy to need a thought
+            opening = User(
+                f"{puzzle(prober.random)}\n\n{first.text}" if shape == "tool_loop" else puzzle(prober.random)
+            )
         conversation = Conversation([opening], stream, tools=tools_for(shape))
         reply = (await prober.ask("opening", conversation, lambda _: Passback(shape=shape))).reply
         if not reply.ok:
             return None
         if reply.reasoning.strip():
             break
-    made_up = shape == "tool_loop" and call_problem(reply) is not None
+    made_up = shape == "tool_loop" and call_problem(reply, [ORDER_TOOL], forced=True) is not None
     assistant = reply.turn.with_calls(made_up_call(order)) if made_up else reply.turn
     return _Opened(prober, shape, stream, fact, opening, assistant, made_up)
 

@@ -47,8 +47,11 @@ def judge_round_trip(evidence: Evidence, contract: Contract) -> Outcome:
 
     samples = [(way, exchange) for way in ways for exchange in way.samples]
     # A fact that came back with no rise in the count shows that this host's counts leave reasoning out.
-    counts_tell = not any(way.counted(e) is False and e.read(Passback).returned for way, e in samples)
-    if counts_tell and (lost := [exchange for way, exchange in samples if way.counted(exchange) is False]):
+    uncounted = any(way.counted(e) is False and e.read(Passback).returned for way, e in samples)
+    counts_tell = not uncounted or any(way.counted(exchange) for way, exchange in samples)
+    if counts_tell and (
+        lost := [exchange for way, exchange in samples if way.counted(exchange) is False and not way.arrived(exchange)]
+    ):
         return _dropped(ways, lost, len(samples))
     if not all(way.of("planted") and way.samples for way in ways):
         return unanswered(asked)
@@ -82,7 +85,9 @@ def _dropped(ways: list[_Way], lost: list[Exchange], samples: int) -> Outcome:
     field, notes = lost[-1].read(Passback).field, []
     others = [(way, exchange) for way in ways for exchange in way.of("other_field") if way.samples]
     always = all(exchange in lost for way, _ in others for exchange in way.of("planted"))
-    if others and always:
+    if refused := [e for way in ways for e in way.exchanges if e.step == "other_field" and not e.ok]:
+        notes.append(f"The field `{refused[0].read(Passback).field}` is no cure: it got {refused[0].ending}.")
+    elif others and always:
         other = others[0][1].read(Passback).field
         works = all(way.arrived(exchange) for way, exchange in others)
         notes.append(

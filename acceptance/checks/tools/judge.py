@@ -2,23 +2,49 @@ from dataclasses import replace
 
 from acceptance.checks.clause import unanswered
 from acceptance.checks.contract import Contract
+from acceptance.checks.copies.ability import is_weak
+from acceptance.checks.copies.judge import PROBLEM_WORDS, judge_copies
+from acceptance.checks.copies.surface import Surface
 from acceptance.checks.probing import MODES
+from acceptance.checks.tools import arguments
 from acceptance.checks.tools.probe import CALLS, STRUCTURED, Attempt
+from acceptance.checks.tools.problems import FRAMING
 from acceptance.evidence import Evidence, Exchange
 from acceptance.findings import Outcome
 
-_PROBLEMS = {
-    "call_as_prose": "the call came as text in the answer",
-    "no_call": 'no call came, even with tool_choice = "required"',
-    "broken_json": "the JSON was broken",
-    "off_schema": "the JSON did not fit its schema",
-    "shared_index": "parallel calls shared one index, so their arguments run together",
-    "bad_call_id": "a call had no id of its own",
-    "unknown_tool": "the call named a tool that was not offered",
-}
+_PROBLEMS = PROBLEM_WORDS | {"no_call": 'no call came, even with tool_choice = "required"'}
+# Nothing binds a model that calls a tool of its own accord, as a schema binds its answer.
+_MODELS_TOO = {arguments.CALLS: ("call_as_prose", "broken_json", "off_schema", "unknown_tool"), arguments.ANSWERS: ()}
 
 
-def judge_calls(evidence: Evidence, contract: Contract) -> Outcome:
+def judge_calls(evidence: Evidence, _: Contract) -> Outcome:
+    return _deepened(_judge_simple_calls(evidence), evidence, arguments.CALLS)
+
+
+def judge_structured(evidence: Evidence, _: Contract) -> Outcome:
+    simple = _judge(evidence.exchanges(STRUCTURED.name, "structured"), "response_format", "answers")
+    return _deepened(simple, evidence, arguments.ANSWERS)
+
+
+def _deepened(simple: Outcome, evidence: Evidence, surface: Surface) -> Outcome:
+    if not evidence.finished(surface.probe):  # a run of the first revision
+        return simple
+    generated = judge_copies(evidence, surface)
+    if simple.status == "fail" and is_weak(evidence) and simple.cause in _MODELS_TOO[surface]:
+        return replace(generated, summary=f"{simple.summary} {generated.summary}", exchanges=simple.exchanges)
+    if simple.status == "fail" or (simple.status != "pass" and generated.cause not in FRAMING):
+        return simple
+    if generated.status != "pass":
+        return generated
+    return replace(
+        simple,
+        measured=f"{simple.measured}, {generated.measured}",
+        summary=f"{simple.summary} {generated.summary}",
+        notes=[*simple.notes, *generated.notes],
+    )
+
+
+def _judge_simple_calls(evidence: Evidence) -> Outcome:
     asked = evidence.exchanges(CALLS.name, "auto", "required")
     declined = [e for e in asked if e.step == "auto" and e.ok and e.read(Attempt).problem == "no_call"]
     outcome = _judge([exchange for exchange in asked if exchange not in declined], "tools", "calls")
@@ -33,10 +59,6 @@ def judge_calls(evidence: Evidence, contract: Contract) -> Outcome:
         summary = f"{said} Either the model is unwilling, or the host does not recognise a call that it did not force."
         return Outcome("inconclusive", "only when required", summary, declined, "no_call")
     return replace(outcome, notes=[*notes, said] if declined else notes)
-
-
-def judge_structured(evidence: Evidence, contract: Contract) -> Outcome:
-    return _judge(evidence.exchanges(STRUCTURED.name, "structured"), "response_format", "answers")
 
 
 def _judge(asked: list[Exchange], field: str, things: str) -> Outcome:

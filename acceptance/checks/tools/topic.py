@@ -4,31 +4,51 @@ from typing import Any
 
 from acceptance.checks.clause import Clause
 from acceptance.checks.contract import Contract
+from acceptance.checks.copies.ability import ABILITY
+from acceptance.checks.copies.probe import probe_of
+from acceptance.checks.copies.script import for_control, for_copy
+from acceptance.checks.tools import arguments
+from acceptance.checks.tools.choice import CHOICE, CHOICES, judge_choice
 from acceptance.checks.tools.judge import judge_calls, judge_structured
 from acceptance.checks.tools.probe import CALLS, ORDER_TOOL, STRUCTURED
+from acceptance.checks.tools.problems import FRAMING
 from acceptance.checks.topic import Script, Topic
 from acceptance.endpoint.conversation import AnswerSchema
 from acceptance.evidence import Exchange
+from acceptance.findings import Finding
 
 
 def clauses(contract: Contract) -> Iterator[Clause]:
     yield Clause(
         "tools.calls",
-        promise="Tool calls come as calls, with arguments that fit their schema, in both modes",
+        promise="Tool calls come as calls, with exactly the arguments that the model wrote, in both modes",
         target="every call",
-        probes=(CALLS,),
+        probes=(CALLS, ABILITY, probe_of(arguments.CALLS)),
         judge=judge_calls,
     )
     yield Clause(
         "tools.structured",
-        promise="response_format yields JSON that fits its schema",
+        promise="response_format yields JSON that fits its schema, with its values unchanged",
         target="every answer",
-        probes=(STRUCTURED,),
+        probes=(STRUCTURED, ABILITY, probe_of(arguments.ANSWERS)),
         judge=judge_structured,
+    )
+    yield Clause(
+        "tools.choice",
+        promise="Each form of tool_choice is obeyed or refused, never ignored",
+        target="none ignored",
+        probes=(CHOICE,),
+        judge=judge_choice,
+        since=2,
     )
 
 
-def _script_values(_: object, __: object, cited: Exchange) -> dict[str, Any]:
+def _script_values(_: object, finding: Finding, cited: Exchange) -> dict[str, Any]:
+    if cited.probe == CHOICE.name:
+        return for_control(CHOICES, cited)
+    surface = arguments.CALLS if finding.id == "tools.calls" else arguments.ANSWERS
+    if cited.probe == surface.probe or (finding.cause in FRAMING and finding.cause != "shared_index"):
+        return for_copy(surface, cited, finding)
     number = {"locker_number": {"type": "integer"}}  # alone, so that grep can check it
     schema = {"type": "object", "properties": number, "required": [*number], "additionalProperties": False}
     return {

@@ -25,6 +25,12 @@ def _garbled(job: Job, lines: list[str]) -> list[str]:
 
 SWITCHES = [
     Quirk("large_cache_blocks", "Hits come in blocks of 1,472 tokens", CACHE_BLOCK.becomes(1472)),
+    Quirk("checkpoint_blocks", "Hits come in blocks of 12,288 tokens", CACHE_BLOCK.becomes(12_288)),
+    Quirk(
+        "cache_needs_breakpoints",
+        "Only a request that marks a prefix is cached",
+        CACHE_BLOCK.becomes(None, when=lambda job: not job.request.marks_prefix),
+    ),
     Fault("no_cache", "No hits and no speed-up", CACHE_BLOCK.becomes(None)),
     Fault(
         "hits_without_speedup",
@@ -71,6 +77,13 @@ SWITCHES = [
         "fake_hits",
         "Reports nearly a full hit on a fresh prompt",
         USAGE.changes(lambda job, usage: replace(usage, hits=max(job.hits, usage.input - 8))),
+    ),
+    Quirk(
+        "hits_slightly_over",
+        "A prompt that is all but wholly cached reports 3 hits more than its tokens",
+        USAGE.changes(
+            lambda _, usage: replace(usage, hits=usage.input + 3), lambda job: job.hits > job.kept_tokens - 32
+        ),
     ),
     Fault("hits_zero", "Caches, but reports 0 hits", USAGE.sets(hits=0)),
     Fault("hits_null", "Caches, but reports null hits", USAGE.sets(hits=None)),

@@ -2,10 +2,12 @@
 
 import math
 
+from msgspec.structs import replace
+
 from acceptance.simulator.exchange import Reply, Reset
 from acceptance.simulator.faults.switch import Fault, Quirk
 from acceptance.simulator.model.template import Prompt
-from acceptance.simulator.stages import FIXED_REPLY, FORGETTING, PROMPT, RECALL, Condition, Effect, Job
+from acceptance.simulator.stages import FIXED_REPLY, FORGETTING, PROMPT, RECALL, REPLY, Condition, Effect, Job
 
 
 def _is_long(job: Job) -> bool:
@@ -61,6 +63,11 @@ SWITCHES = [
         "recall_collapse",
         "Past `long_prompt_tokens`, misses `collapse_forget` of the lines at every depth",
         FORGETTING.changes(lambda job, chance: max(chance, job.settings.collapse_forget), when=_is_long),
+    ),
+    Fault(
+        "long_answer_in_reasoning",
+        "Past `long_prompt_tokens`, the answer comes only in the reasoning field",
+        REPLY.changes(lambda _, reply: replace(reply, reasoning=reply.reasoning + reply.answer, answer=[]), _is_long),
     ),
     Fault(
         "session_bleed",

@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from acceptance.simulator.faults.switch import Fault, Quirk, refuses, streamed
-from acceptance.simulator.stages import BUFFERED, DIALECT, FINISHES, NAMES, USAGE
+from acceptance.simulator.stages import BUFFERED, DIALECT, FINISHES, NAMES, PROMPT_COUNT, USAGE
 
 SWITCHES = [
     Quirk("fixed_temperature", "Any temperature but 1 gets a 400", refuses("temperature")),
@@ -19,6 +19,11 @@ SWITCHES = [
         "wrong_model",
         "Replies name `other_model`",
         NAMES.changes(lambda job, names: replace(names, model=job.settings.other_model)),
+    ),
+    Fault(
+        "counts_inflated",
+        "Every prompt is counted 40% too high, which only an exact tokenizer can show",
+        PROMPT_COUNT.changes(lambda _, tokens: tokens * 7 // 5),
     ),
     Fault("usage_missing", "No usage in either mode", USAGE.sets(shown=False)),
     Fault("stream_usage_missing", "No usage in streams", USAGE.sets(shown=False, when=streamed)),

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from acceptance.simulator.exchange import Reply, Request, Turn
 from acceptance.simulator.faults.switch import Fault, Quirk, refuses, sometimes, streamed, unstreamed
 from acceptance.simulator.model.reply import REASONING_TOKENS, wrapped
-from acceptance.simulator.stages import OBEYS_LIMIT, REASONING, REPLY, REQUEST, Condition, Effect, Job
+from acceptance.simulator.stages import DRAFT, OBEYS_LIMIT, REASONING, REPLY, REQUEST, Condition, Effect, Job
 
 _MARKERS = "<|close|>think<|sep|><|open|>response<|sep|>"
 
@@ -76,6 +76,13 @@ SWITCHES = [
         "long_reasoning",
         "Reasons 40 times as long, which uses up a small output limit",
         REASONING.changes(lambda _, tokens: 40 * tokens),
+    ),
+    Quirk(
+        "empty_thoughts",
+        "A prompt under 100 tokens gets an empty thought, counted as 3 tokens",
+        DRAFT.changes(
+            lambda _, r: replace(r, reasoning=[""] * 3, reasoning_tokens=3), lambda job: job.kept_tokens < 100
+        ),
     ),
     Fault("limit_ignored", "Output runs past the limit and says stop", OBEYS_LIMIT.becomes(False)),
     # The parser that sorts the model's output into fields

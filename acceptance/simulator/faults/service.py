@@ -14,14 +14,18 @@ def _rate_limit(job: Job) -> Refusal:
     return Refusal(429, "Rate limit reached for requests.", wait, type="requests", code="rate_limit_exceeded")
 
 
+def _in_spell(job: Job) -> bool:
+    return 0 <= job.number - 10 < job.settings.throttle_spell
+
+
 def _server_error(job: Job) -> Refusal:
     return Refusal(job.random.choice((500, 502, 503)), "The server had an error while processing your request.")
 
 
-def _byte_cap(status: int) -> Effect:
+def _byte_cap(status: int, words: str = "Request body too large: the limit is {cap} bytes.") -> Effect:
     def check(job: Job, _: None) -> None:
         if job.body_bytes > (cap := job.settings.max_body_bytes or 2 * job.settings.window):
-            message = f"Request body too large: the limit is {cap} bytes."
+            message = words.format(cap=cap, size=job.body_bytes)
             raise Page(413, "413 Request Entity Too Large") if status == 413 else Refusal(status, message)
 
     return ADMISSION.changes(check)
@@ -59,6 +63,26 @@ SWITCHES = [
         "Every `throttle_every`th chat request gets a 429 with Retry-After",
         ADMISSION.raises(_rate_limit, when=lambda job: job.number % job.settings.throttle_every == 0),
     ),
+    Quirk(
+        "throttled_for_a_spell",
+        "From the tenth chat request, `throttle_spell` in a row get a 429 with no Retry-After",
+        ADMISSION.raises(lambda _: Refusal(429, "The engine is currently overloaded."), when=_in_spell),
+    ),
+    Quirk(
+        "wait_in_body",
+        "The same, with `retry_after_s` in the message",
+        ADMISSION.raises(
+            lambda job: Refusal(
+                429, f"You exceeded your current quota. Please retry in {job.settings.retry_after_s}s."
+            ),
+            when=_in_spell,
+        ),
+    ),
+    Fault(
+        "quota_403",
+        "From the tenth chat request, a 403 that says quota",
+        ADMISSION.raises(lambda _: Refusal(403, "Your quota is used up."), when=lambda job: job.number >= 10),
+    ),
     Fault(
         "random_5xx",
         "`error_rate` of requests get a 500, 502 or 503",
@@ -66,6 +90,11 @@ SWITCHES = [
     ),
     Fault("byte_cap_400", "A body over `max_body_bytes` gets a 400", _byte_cap(400)),
     Fault("byte_cap_413", "A body over `max_body_bytes` gets a 413 in HTML", _byte_cap(413)),
+    Fault(
+        "byte_cap_message_size",
+        "The same, worded as a limit on message size",
+        _byte_cap(400, "total message size {size} exceeds limit {cap}"),
+    ),
     Fault("quota_413", "A prompt over `quota_tokens` gets a 413 about the per-minute quota", _quota(413)),
     Fault("quota_429", "A prompt over `quota_tokens` gets a 429 about the per-minute quota", _quota(429)),
     Fault(

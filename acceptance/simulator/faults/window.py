@@ -7,7 +7,18 @@ from acceptance.simulator.dialect import OVERFLOW_OF_SUM
 from acceptance.simulator.exchange import Refusal, Reset
 from acceptance.simulator.faults.switch import Fault, Quirk, streamed, unstreamed
 from acceptance.simulator.model.template import Prompt, size, without
-from acceptance.simulator.stages import CUT, DIALECT, MAY_CUT, OVERFLOW, PROMPT_COUNT, WINDOW, Condition, Effect, Job
+from acceptance.simulator.stages import (
+    CUT,
+    DIALECT,
+    MAY_CUT,
+    OVERFLOW,
+    PROMPT_COUNT,
+    REQUEST,
+    WINDOW,
+    Condition,
+    Effect,
+    Job,
+)
 
 
 def _room(job: Job) -> int:
@@ -92,6 +103,15 @@ SWITCHES = [
         "truncate_unless_told",
         "Truncates unless context_length_exceeded_behavior is error",
         *_only(lambda job: not job.request.forbids_truncation),
+    ),
+    Fault(
+        "truncation_switch_refused",
+        "Truncates, and context_length_exceeded_behavior gets a 400 that names it",
+        _DEFAULT_CUT,
+        REQUEST.raises(
+            lambda _: Refusal(400, "Unknown field: the context length cannot be configured."),
+            when=lambda job: job.request.forbids_truncation,
+        ),
     ),
     # A refusal, or what comes in its place
     Quirk(

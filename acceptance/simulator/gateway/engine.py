@@ -13,6 +13,7 @@ from acceptance.simulator.fronts.front import Front
 from acceptance.simulator.gateway import timing
 from acceptance.simulator.gateway.cache import PrefixCache
 from acceptance.simulator.gateway.meter import Meter
+from acceptance.simulator.model.notes import miscopied
 from acceptance.simulator.model.reader import Reading, read
 from acceptance.simulator.model.reply import REASONING_TOKENS, cut, draft
 from acceptance.simulator.model.template import render, size
@@ -45,7 +46,7 @@ class Engine:
         job.found = reading.lines
         lookup = self._cache.look_up(job)
         wait = timing.first_token_s(job)
-        job.reply = _reply(job, reading.question)
+        job.reply = _reply(job, reading)
         job.running.append(job)
         self._meter.count_prompt(job.kept_tokens, job.hits, len(job.running))
         try:
@@ -125,7 +126,7 @@ def _overflow_refusal(job: Job) -> Refusal:
     return Refusal(dialect.overflow_status, message.format(**numbers), **filled(dialect.overflow_fields, **numbers))
 
 
-def _reply(job: Job, question: str) -> Reply:
+def _reply(job: Job, reading: Reading) -> Reply:
     request, forget = job.request, stages.FORGETTING.apply(job, job.settings.forget)
     lines = stages.RECALL.apply(job, [line for line in job.found if job.random.random() >= forget])
     if fixed := stages.FIXED_REPLY.apply(job, None):
@@ -133,7 +134,10 @@ def _reply(job: Job, question: str) -> Reply:
     room = job.window - job.kept_tokens
     limit = min(request.output_limit or room, room)
     reasoning = stages.REASONING.apply(job, REASONING_TOKENS[request.effort])
-    reply = draft(request, Reading(question, lines), limit, reasoning, job.dialect.call_id, job.random)
+    notes = reading.notes and {
+        name: miscopied(n, job.settings.miscopy, job.random) for name, n in reading.notes.items()
+    }
+    reply = draft(request, Reading(reading.question, lines, notes), limit, reasoning, job.dialect.call_id, job.random)
     reply = stages.DRAFT.apply(job, reply)
     return stages.REPLY.apply(job, cut(reply, limit) if stages.OBEYS_LIMIT.apply(job, True) else reply)
 

@@ -34,7 +34,7 @@ class Gateway:
         self._meter = meter
         self._received = received
         self._engine = Engine(meter)
-        self._state: dict[str, int] = {}
+        self._state: dict[str, Any] = {}
         self._running: list[Job] = []
 
     async def respond(self, http: web.BaseRequest, settings: Settings) -> web.StreamResponse:

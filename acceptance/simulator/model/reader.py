@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from acceptance.simulator.model.notes import notes_asked_for
 from acceptance.simulator.model.template import Prompt
 
 _COMMAND = (
@@ -33,12 +34,16 @@ _COMMON = 64  # lines; counting stops here
 class Reading:
     question: str
     lines: list[str]
+    notes: dict[str, str] | None = None
 
 
 def read(prompt: Prompt) -> Reading:
     asker = next((part for part in reversed(prompt) if part.kind == "user"), None)
     asked = _question(asker.text) if asker else []
     question = "\n".join(asked)
+    last = asker.text.strip().rpartition("\n\n")[2] if asker else ""
+    if (notes := notes_asked_for(prompt, last)) is not None:
+        return Reading(last, [], notes)
     sources = (part.text for part in prompt if part.kind not in ("tools", "call"))
     others = dict.fromkeys(line.strip() for text in sources for line in text.splitlines())
     found = _matching(question, [line for line in others if line not in asked and not line.endswith("?")])

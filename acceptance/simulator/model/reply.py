@@ -9,6 +9,7 @@ from random import Random
 from msgspec.structs import replace
 
 from acceptance.simulator.exchange import Call, Function, Refusal, Reply, Request
+from acceptance.simulator.model.notes import fitted
 from acceptance.simulator.model.reader import Reading, stems
 from acceptance.simulator.model.schemas import fit, fit_each
 from acceptance.simulator.model.tokenizer import pieces
@@ -30,6 +31,7 @@ _SAY = re.compile(
     r"\b(?:say|(?:reply|respond|answer) with)(?: only| just| exactly| the(?: \w+)? word)*:? \W?([\w-]+)\W*$",
     re.IGNORECASE,
 )
+_CALL = re.compile(r"\bCall ([\w-]+) with [^.]*?(note_\d+)")
 _sentence_pieces = cache(pieces)
 
 
@@ -37,13 +39,19 @@ def draft(request: Request, reading: Reading, limit: int, usual_reasoning: int, 
     """The whole reply, which may run past the limit. `call_id` is the form of a call's id."""
     reasoning = _repeated(_MUSING, max(1, round(usual_reasoning * random.lognormvariate(0, 0.2))))
     try:
-        if calls := _calls(request, reading.question, call_id, random):
+        if calls := _calls(request, reading, call_id, random):
             return Reply(reasoning, [], calls, "calls", len(reasoning))
         structured = request.wants_json and _structured(request, reading)
     except (TypeError, AttributeError, ValueError, OverflowError, re.error) as error:
         raise Refusal(400, f"Invalid JSON schema: {error}") from None
     answer = pieces(structured) if structured else _answer(request, reading, limit)
-    return Reply(reasoning, answer, [], "end", len(reasoning))
+    return Reply(reasoning, _stopped(answer, request.stop), [], "end", len(reasoning))
+
+
+def _stopped(tokens: list[str], sequences: list[str]) -> list[str]:
+    text = "".join(tokens) if sequences else ""
+    ends = [text.index(sequence) for sequence in sequences if sequence and sequence in text]
+    return pieces(text[: min(ends)]) if ends else tokens
 
 
 def cut(reply: Reply, limit: int) -> Reply:
@@ -75,7 +83,9 @@ def _repeated(sentence: str, tokens: int) -> list[str]:
 def _answer(request: Request, reading: Reading, limit: int) -> list[str]:
     question = reading.question
     endless = request.endless
-    if count := _COUNT.search(question):
+    if reading.notes is not None:
+        answer = pieces("\n".join(reading.notes.values()) or _NOT_FOUND)
+    elif count := _COUNT.search(question):
         first, last = int(count[1]), int(count[2].replace(",", ""))
         answer = pieces(", ".join(map(str, range(first, min(last, first + limit) + 1))))
     elif _AT_LENGTH.search(question):
@@ -90,17 +100,33 @@ def _answer(request: Request, reading: Reading, limit: int) -> list[str]:
 
 
 def _structured(request: Request, reading: Reading) -> str:
+    if reading.notes and (note := next(iter(reading.notes.values()))).startswith("{"):
+        return json.dumps(fitted(json.loads(note), request.schema), ensure_ascii=False)
     answer = "\n".join(reading.lines)
     if request.schema is None:
         return json.dumps({"answer": answer or _NOT_FOUND})
     return json.dumps(fit(request.schema, answer or reading.question))
 
 
-def _calls(request: Request, question: str, call_id: str, random: Random) -> list[Call]:
+def _calls(request: Request, reading: Reading, call_id: str, random: Random) -> list[Call]:
     use = request.tool_use
     if not request.tools or use == "none" or (use == "auto" and request.turns[-1].role != "user"):
         return []
-    asked = stems(question.replace("_", " "))
+    named = {tool.name for tool in request.tools if tool.name == getattr(use, "name", tool.name)}
+    notes = reading.notes or {}
+    every = [(name, notes[note]) for name, note in _CALL.findall(reading.question) if name in named and note in notes]
+    if not every and (reading.notes is None or use != "auto"):
+        every = _improvised(request, reading.question)
+    calls = []
+    for index, (name, arguments) in enumerate(every if request.parallel_calls else every[:1]):
+        calls.append(
+            Call(call_id.format(name=name, index=index, hex=random.randbytes(12).hex()), name, pieces(arguments))
+        )
+    return calls
+
+
+def _improvised(request: Request, question: str) -> list[tuple[str, str]]:
+    use, asked = request.tool_use, stems(question.replace("_", " "))
 
     def fitness(tool: Function) -> int:
         if isinstance(use, Function):
@@ -108,9 +134,4 @@ def _calls(request: Request, question: str, call_id: str, random: Random) -> lis
         return 2 * len(asked & stems(tool.name.replace("_", " "))) + len(asked & stems(tool.description or ""))
 
     tool = max(request.tools, key=fitness)
-    every = fit_each(tool.parameters or {}, question)
-    calls = []
-    for index, arguments in enumerate(every if request.parallel_calls else every[:1]):
-        name = call_id.format(name=tool.name, index=index, hex=random.randbytes(12).hex())
-        calls.append(Call(name, tool.name, pieces(json.dumps(arguments))))
-    return calls
+    return [(tool.name, json.dumps(arguments)) for arguments in fit_each(tool.parameters or {}, question)]

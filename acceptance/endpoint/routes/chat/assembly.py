@@ -5,7 +5,7 @@ from typing import Any
 from acceptance.endpoint.conversation import Assistant, Reasoning, Text, ToolCall
 from acceptance.endpoint.decoder import MalformedError
 from acceptance.endpoint.dialects import dig
-from acceptance.endpoint.routes.chat.dialects import REASONING_FIELDS, SEALED_REASONING, USAGE_COUNTS
+from acceptance.endpoint.routes.chat.dialects import REASONING_FIELDS, SEALED_REASONING, THINKING_PART, USAGE_COUNTS
 from acceptance.endpoint.routes.chat.plain import PlainDelta
 from acceptance.evidence import Usage
 
@@ -23,14 +23,17 @@ class Assembly:
 
     def add(self, delta: dict[str, Any], whole: bool) -> None:
         for key, value in delta.items():
+            if key == "role" and value == "":
+                self._quirks.add("blank_role")
             if value is None or value == "" or key == "role":
                 continue
-            if key == "content" or key in REASONING_FIELDS:
-                text = value if type(value) is str else _joined_parts(value)
-                self._texts.setdefault(key, []).append(text)
-                self.chars += len(text)
-                if key == "content" and not self.answering and text.strip():
-                    self.answering = True
+            if key == "content" and type(value) is list:
+                self._quirks.add("typed_parts")
+                for part in _list_of_objects(value):
+                    field = THINKING_PART if part.get("type") == THINKING_PART else key
+                    self._append(field, part.get(THINKING_PART) or part.get("text") or "")
+            elif key == "content" or key in REASONING_FIELDS:
+                self._append(key, value)
             elif key == "tool_calls":
                 for call in _list_of_objects(value):
                     self._add_call(call, whole)
@@ -38,6 +41,13 @@ class Assembly:
                 self._extras[key] += value  # as OpenRouter's reasoning_details
             elif value:
                 self._extras[key] = list(value) if isinstance(value, list) else value
+
+    def _append(self, field: str, value: object) -> None:
+        text = value if type(value) is str else _joined_parts(value)
+        self._texts.setdefault(field, []).append(text)
+        self.chars += len(text)
+        if field == "content" and not self.answering and text.strip():
+            self.answering = True
 
     def add_text(self, delta: PlainDelta) -> bool:
         """Takes a delta that adds to exactly one text that has already begun, and leaves any other alone."""
@@ -64,22 +74,28 @@ class Assembly:
         elif index is None:
             self._quirks.add("unindexed_calls")
             index = len(self._calls) if piece.get("id") or not self._calls else len(self._calls) - 1
+        elif index not in self._calls and index != len(self._calls):
+            self._quirks.add("index_gap")
         call = self._calls.setdefault(index, {"type": "function", "function": {"name": "", "arguments": ""}})
         if piece.get("id") and call.get("id", piece["id"]) != piece["id"]:
-            self._quirks.add("shared_index")
+            # A second call begins only where the first one's arguments have closed.
+            closed = call["function"]["arguments"].rstrip().endswith("}") and function.get("name")
+            self._quirks.add("shared_index" if closed else "call_id_changed")
         call |= {key: value for key, value in piece.items() if value and key not in ("index", "function")}
         name, arguments = function.get("name") or "", function.get("arguments") or ""
         if not isinstance(name, str) or not isinstance(arguments, str):
             raise MalformedError
         if name != call["function"]["name"]:  # some hosts repeat the name in every piece
             call["function"]["name"] += name
+        elif name:
+            self._quirks.add("repeated_name")
         call["function"]["arguments"] += arguments
         self.chars += len(name) + len(arguments)
         self.answering = True
 
     def turn(self) -> Assistant:
         texts, extras = {key: "".join(parts) for key, parts in self._texts.items()}, dict(self._extras)
-        reasoning = [Reasoning(texts[field], field) for field in REASONING_FIELDS if field in texts]
+        reasoning = [Reasoning(texts[field], field) for field in (*REASONING_FIELDS, THINKING_PART) if field in texts]
         if sealed := extras.pop(SEALED_REASONING, None):
             reasoning.append(Reasoning("", sealed=sealed))
         answer = [Text(texts["content"])] if "content" in texts else []

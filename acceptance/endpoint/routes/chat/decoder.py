@@ -6,7 +6,7 @@ import msgspec
 
 from acceptance.endpoint.conversation import Assistant
 from acceptance.endpoint.decoder import ERROR_BYTES, Decoder, MalformedError
-from acceptance.endpoint.dialects import OVERFLOW_CODES
+from acceptance.endpoint.dialects import OVERFLOW_CODES, dig
 from acceptance.endpoint.refusals import classify_event
 from acceptance.endpoint.routes.chat import dialects
 from acceptance.endpoint.routes.chat.assembly import Assembly, read_usage
@@ -27,7 +27,7 @@ class ChatDecoder(Decoder):
         if data[:5] != b"data:" or self._data_lines or self._objects is not None or self._finish_reason:
             return False
         chunk = plain_chunk(data[5:-2])
-        if chunk is None or not self._assembly.add_text(chunk.choices[0].delta):
+        if chunk is None or chunk.choices[0].index or not self._assembly.add_text(chunk.choices[0].delta):
             return False
         self._token_times.append(at)
         if self._first_answer_at is None and self._assembly.answering:
@@ -49,8 +49,9 @@ class ChatDecoder(Decoder):
             self._fingerprint = _name(value.get("system_fingerprint")) or self._fingerprint
         choices = value.get("choices")
         try:
-            if choices and type(choices) is list and type(choices[0]) is dict:
-                self._choice(choices[0], at, whole)
+            if choices and type(choices) is list and all(type(choice) is dict for choice in choices):
+                for choice in choices:
+                    self._choice(choice, at, whole)
             elif choices or whole:
                 raise MalformedError
             elif not self._token_times and not value.get("usage"):
@@ -62,11 +63,19 @@ class ChatDecoder(Decoder):
             self._usages += 1
 
     def _choice(self, choice: dict[str, Any], at: float, whole: bool) -> None:
+        if type(index := choice.get("index")) is int and index > 0:  # of further choices, only the number matters
+            self._choices = max(self._choices, index + 1)
+            return
+        if tokens := dig(choice, ("logprobs", "content")):
+            first = tokens[0] if type(tokens) is list else None
+            self._logprobs = max(self._logprobs, len(top) if type(top := dig(first, ("top_logprobs",))) is list else 0)
         delta = choice.get("message" if whole else "delta")
         if type(delta) is dict:
             assembly, before = self._assembly, self._assembly.chars
             assembly.add(delta, whole)
             if assembly.chars > before:
+                if self._finish_reason:
+                    self._quirks.add("text_after_finish")
                 self._token_times.append(at)
                 self._first_chunk_chars = self._first_chunk_chars or assembly.chars
             if self._first_answer_at is None and assembly.answering:
@@ -80,7 +89,9 @@ class ChatDecoder(Decoder):
             if type(reason) is not str:
                 raise MalformedError
             self._finish_reason, self._finished_at = reason, at
-            if reason in dialects.ABORTED_FINISHES or reason in OVERFLOW_CODES:
+            if reason.lower() in dialects.FILTERED_FINISHES:
+                self._fail("filtered", f"The finish reason was {reason}.")
+            elif reason in dialects.ABORTED_FINISHES or reason in OVERFLOW_CODES:
                 self._fail(classify_event({"code": reason}), f"The finish reason was {reason}.")
 
     def _turn(self) -> Assistant:

@@ -4,6 +4,7 @@ from acceptance.endpoint.dialects import Path
 
 # Replies. Where several places are listed, the first that holds a value wins.
 REASONING_FIELDS = ("reasoning_content", "reasoning")
+THINKING_PART = "thinking"  # Mistral: the type of a part of the content
 SEALED_REASONING = "reasoning_details"  # OpenRouter: signed or encrypted
 USAGE_COUNTS: dict[str, tuple[Path, ...]] = {
     "prompt": (("prompt_tokens",),),
@@ -23,6 +24,7 @@ USAGE_COUNTS: dict[str, tuple[Path, ...]] = {
     ),
 }
 VENDOR_ENVELOPE = "x_groq"  # holds usage, id and error
+FILTERED_FINISHES = {"content_filter", "sensitive", "safety", "guardrail_intervened"}
 ABORTED_FINISHES = {"abort", "error", "server_interrupted", "insufficient_system_resource"}
 
 # Harmless ways of a host, which reports note
@@ -33,10 +35,14 @@ QUIRKS = {
     "usage_in_choice": "usage comes inside the choice",
     "running_usage": "usage is repeated as a running total",
     "unindexed_calls": "streamed tool calls carry no index",
+    "blank_role": "deltas carry an empty role, which a client must not take for the message's",
+    "typed_parts": "content comes as a list of typed parts, which an SDK user must join, leaving out the thinking",
+    "repeated_name": "each piece of a streamed call repeats its name, which a client must not join",
 }
 
 # Requests
 OUTPUT_LIMIT_FIELDS = ("max_tokens", "max_completion_tokens")
+CACHE_BREAKPOINT = {"cache_control": {"type": "ephemeral"}}
 REJECT_OVERFLOW = {"context_length_exceeded_behavior": "error"}
 
 SCRIPT_FIELDS = {

@@ -1,49 +1,59 @@
 """From a conversation to a request's body."""
 
 from base64 import b64encode
+from dataclasses import asdict
 
 import msgspec
 
 from acceptance.endpoint.conversation import (
+    AnswerSchema,
     Assistant,
     Conversation,
+    Developer,
     Image,
+    OneOf,
     Reasoning,
+    Sampling,
     System,
     Text,
     Tool,
     ToolCall,
     ToolResult,
     Turn,
+    User,
 )
 from acceptance.endpoint.request import Request, RequestStyle
 from acceptance.endpoint.route import Body
 from acceptance.endpoint.routes.chat import dialects
 
 EFFORT_FIELD = "reasoning_effort"
+_ROLES = {System: "system", Developer: "developer", User: "user", ToolResult: "tool"}
 
 
 def encode(conversation: Conversation, model: str, extra_body: Body, style: RequestStyle) -> Body:
-    choice, schema = conversation.tool_choice, conversation.answer_schema
     usage = {"include_usage": True, **extra_body.get("stream_options", {})}
     controls = {
         "stream": conversation.stream,
         "stream_options": conversation.stream and style.stream_options and usage,
         EFFORT_FIELD: conversation.effort,
         "tools": [_tool(tool) for tool in conversation.tools],
-        "tool_choice": {"type": "function", "function": {"name": choice.name}} if isinstance(choice, Tool) else choice,
-        "response_format": schema
-        and {"type": "json_schema", "json_schema": {"name": schema.name, "strict": True, "schema": schema.schema}},
-        "stop": list(conversation.stop),
+        "tool_choice": _choice(conversation.tool_choice),
+        "response_format": conversation.answer_schema and _format(conversation.answer_schema),
+        "stop": conversation.stop,
+        "n": conversation.choices > 1 and conversation.choices,
+        "logprobs": conversation.logprobs > 0,
+        "top_logprobs": conversation.logprobs,
         "ignore_eos": conversation.ignore_eos,
     }
+    even_if_zero = asdict(conversation.sampling or Sampling()) | {"parallel_tool_calls": conversation.parallel_calls}
     return {
         "model": model,
         **extra_body,
         style.limit_field: conversation.output_tokens,
         **{name: value for name, value in controls.items() if value},
+        **{name: value for name, value in even_if_zero.items() if value is not None},
         **(dialects.REJECT_OVERFLOW if conversation.refuse_overflow else {}),
-        "messages": [_message(turn) for turn in conversation.turns],
+        "messages": [_message(turn, conversation.breakpoints) for turn in conversation.turns],
     }
 
 
@@ -58,16 +68,30 @@ def limited(body: Body, usual_limit: int, style: RequestStyle) -> Request:
 
 def _tool(tool: Tool) -> Body:
     function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-    return {"type": "function", "function": function}
+    return {"type": "function", "function": function | ({"strict": True} if tool.strict else {})}
 
 
-def _message(turn: Turn) -> Body:
+def _choice(choice: str | Tool | OneOf | None) -> str | Body | None:
+    if isinstance(choice, OneOf):
+        return {"type": "allowed_tools", "allowed_tools": {"mode": "required", "tools": [*map(_choice, choice.tools)]}}
+    return {"type": "function", "function": {"name": choice.name}} if isinstance(choice, Tool) else choice
+
+
+def _format(answer: AnswerSchema) -> Body:
+    if answer.schema is None:
+        return {"type": "json_object"}
+    return {"type": "json_schema", "json_schema": {"name": answer.name, "strict": True, "schema": answer.schema}}
+
+
+def _message(turn: Turn, breakpoints: bool) -> Body:
     if isinstance(turn, Assistant):
         return _assistant(turn)
     content = turn.content if isinstance(turn.content, str) else [_part(part) for part in turn.content]
-    if isinstance(turn, ToolResult):
-        return {"role": "tool", "tool_call_id": turn.call_id, "content": content}
-    return {"role": "system" if isinstance(turn, System) else "user", "content": content}
+    if breakpoints and turn.shared:
+        shared, rest = turn.text[: turn.shared], turn.text[turn.shared :]
+        content = [_part(Text(shared)) | dialects.CACHE_BREAKPOINT, *([_part(Text(rest))] if rest else [])]
+    message = {"role": _ROLES[type(turn)], "content": content} | ({"name": turn.name} if turn.name else {})
+    return message | ({"tool_call_id": turn.call_id} if isinstance(turn, ToolResult) else {})
 
 
 def _part(part: Text | Image) -> Body:
@@ -77,9 +101,13 @@ def _part(part: Text | Image) -> Body:
 
 
 def _assistant(turn: Assistant) -> Body:
-    message: Body = {"role": "assistant", "content": turn.text, **turn.extras}
+    parts = [_part(part) for part in turn.parts if isinstance(part, Text)]
+    content = {"string": turn.text, "parts": parts, "null": turn.text or None}[turn.form]
+    message: Body = {"role": "assistant", "content": content, **turn.extras}
     for reasoning in (part for part in turn.parts if isinstance(part, Reasoning)):
-        if reasoning.text:
+        if reasoning.field == dialects.THINKING_PART:
+            message["content"] = [{"type": reasoning.field, reasoning.field: [_part(Text(reasoning.text))]}, *parts]
+        elif reasoning.text:
             field = reasoning.field or dialects.REASONING_FIELDS[0]
             message[field] = message.get(field, "") + reasoning.text
         if reasoning.sealed:

@@ -3,6 +3,7 @@ from acceptance.endpoint.routes.chat import dialects
 from acceptance.endpoint.routes.chat.decoder import ChatDecoder
 from acceptance.endpoint.routes.chat.encoding import EFFORT_FIELD, encode, limited
 from acceptance.endpoint.routes.chat.schema import misfits
+from acceptance.endpoint.routes.chat.script import REPLY_READER
 
 
 def _bearer(key: str) -> dict[str, str]:
@@ -24,4 +25,5 @@ CHAT = Route(
     overflow_switch=dialects.REJECT_OVERFLOW,
     quirks=dialects.QUIRKS,
     script_fields=dialects.SCRIPT_FIELDS,
+    reply_reader=REPLY_READER,
 )

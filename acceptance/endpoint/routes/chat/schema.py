@@ -1,5 +1,6 @@
 """The chat-completions schema, as loose as the known dialects need and no looser."""
 
+from collections.abc import Iterator
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -15,11 +16,11 @@ _USAGE = {
 _MESSAGE = {
     "type": "object",
     "properties": {
-        "role": {"enum": ["assistant", None]},
-        "content": _TEXT,
+        "role": {"enum": ["assistant", "", None]},
+        "content": {"type": ["string", "array", "null"]},
         "reasoning_content": _TEXT,
         "reasoning": _TEXT,
-        "tool_calls": {"type": ["array", "null"]},
+        "tool_calls": {"type": ["array", "null"], "items": {"properties": {"type": {"enum": ["function", "", None]}}}},
     },
 }
 
@@ -60,7 +61,18 @@ def misfits(objects: list[Any], stream: bool) -> tuple[str, ...]:
             found |= {f"{place} lacks {key}" for key in error.validator_value if key not in error.instance}  # type: ignore[union-attr,operator]
         else:
             found.add(f"{place} is not {error.validator_value}")
-    return tuple(sorted(found))
+    return tuple(sorted(found | (set() if found else set(_never_given(objects, stream)))))
+
+
+def _never_given(objects: list[Any], stream: bool) -> Iterator[str]:
+    """What may come in any one chunk, and without which the SDK cannot rebuild the message."""
+    choices = [choice for value in objects for choice in value.get("choices") or ()]
+    messages = [message for choice in choices if (message := choice.get("delta" if stream else "message"))]
+    if messages and not any(message.get("role") for message in messages):
+        yield "the message is never given its role"
+    calls = [call for message in messages for call in message.get("tool_calls") or ()]
+    if calls and not any(call.get("type") for call in calls):
+        yield "a tool call is never given its type"
 
 
 @cache

@@ -4,7 +4,7 @@ from acceptance.simulator.exchange import Request
 from acceptance.simulator.fronts.chat.dialects import DIALECTS
 from acceptance.simulator.fronts.chat.faults import SWITCHES
 from acceptance.simulator.fronts.chat.parser import parse
-from acceptance.simulator.fronts.chat.writer import Writer
+from acceptance.simulator.fronts.chat.writer import REQUEST_JSON, Writer
 from acceptance.simulator.fronts.front import Front
 
 
@@ -15,4 +15,6 @@ class ChatFront(Writer, Front):
     switches = SWITCHES
 
     def parse(self, body: object) -> Request:
-        return parse(body, self._job.settings, self._dialect)
+        return parse(
+            REQUEST_JSON.apply(self._job, body) if isinstance(body, dict) else body, self._job.settings, self._dialect
+        )

@@ -19,19 +19,31 @@ top_logprobs
 
 
 class Tool(Struct):
-    """A tool on offer, a call of one, or the choice of one."""
+    """A tool on offer, or a call of one."""
 
     function: Function
     id: str = ""
 
 
-class TextPart(Struct):
-    text: str
+class Allowed(Struct):
+    mode: Literal["auto", "required"]
+    tools: list[Tool]
+
+
+class Choice(Struct):
+    function: Function | None = None
+    allowed_tools: Allowed | None = None
+
+
+class Part(Struct):
+    text: str = ""
+    thinking: "list[Part]" = []
+    cache_control: dict[str, Any] | None = None
 
 
 class Message(Struct):
     role: Role
-    content: str | list[TextPart] | None = None
+    content: str | list[Part] | None = None
     reasoning_content: str | None = None
     reasoning: str | None = None
     tool_calls: list[Tool] | None = None
@@ -61,9 +73,12 @@ class Chat(Struct):
     temperature: float | None = None
     reasoning_effort: str | None = None
     tools: list[Tool] | None = None
-    tool_choice: Literal["none", "auto", "required"] | Tool | None = None
+    tool_choice: Literal["none", "auto", "required"] | Choice | None = None
     parallel_tool_calls: bool | None = None
     response_format: ResponseFormat | None = None
+    stop: str | list[str] | None = None
+    n: Annotated[int, Meta(gt=0, le=8)] | None = None
+    top_logprobs: Annotated[int, Meta(ge=0, le=20)] | None = None
     ignore_eos: bool | None = None
     prompt_cache_key: str | None = None
     context_length_exceeded_behavior: str | None = None
@@ -82,28 +97,46 @@ def parse(body: object, settings: Parameters, dialect: ChatDialect) -> Request:
     output_limit = _output_limit(chat, dialect, settings.max_output_tokens)
     _check_options(chat, dialect)
     _check_history(chat, dialect)
-    choice, form = chat.tool_choice, chat.response_format
+    form, (tools, use) = chat.response_format, _tools(chat)
+    parts = [part for message in chat.messages if isinstance(message.content, list) for part in message.content]
     return Request(
         turns=[_turn(message, dialect) for message in chat.messages],
         stream=bool(chat.stream),
         wants_usage=bool(chat.stream_options and chat.stream_options.include_usage),
         output_limit=output_limit,
         effort=(_EFFORTS | _OTHER_EFFORTS)[chat.reasoning_effort or "max"],
-        tools=[tool.function for tool in chat.tools or ()],
-        tool_use=choice.function if isinstance(choice, Tool) else choice or "auto",
+        tools=tools,
+        tool_use=use,
         parallel_calls=chat.parallel_tool_calls is not False,
         wants_json=form is not None and form.type != "text",
         schema=form.json_schema.schema if form and form.json_schema else None,
         endless=bool(chat.ignore_eos),
         affinity=chat.prompt_cache_key,
         forbids_truncation=chat.context_length_exceeded_behavior == "error",
+        stop=[chat.stop] if isinstance(chat.stop, str) else chat.stop or [],
+        choices=chat.n or 1,
+        logprobs=chat.top_logprobs or 0,
+        marks_prefix=any(part.cache_control for part in parts),
     )
+
+
+def _tools(chat: Chat) -> tuple[list[Function], Literal["none", "auto", "required"] | Function]:
+    tools, choice = [tool.function for tool in chat.tools or ()], chat.tool_choice or "auto"
+    if not isinstance(choice, Choice):
+        return tools, choice
+    if allowed := choice.allowed_tools:
+        return [tool for tool in tools if any(tool.name == each.function.name for each in allowed.tools)], allowed.mode
+    if choice.function and any(tool.name == choice.function.name for tool in tools):
+        return tools, choice.function
+    raise Refusal(400, "tool_choice names a tool that is not in tools.", param="tool_choice")
 
 
 def _turn(message: Message, dialect: ChatDialect) -> Turn:
     content = message.content or ""
-    text = content if isinstance(content, str) else "\n".join(part.text for part in content)
-    reasoning = (dialect.reads_reasoning_content and message.reasoning_content) or message.reasoning or ""
+    parts = [Part(content)] if isinstance(content, str) else content
+    text = "\n".join(part.text for part in parts if not part.thinking)
+    thinking = "".join(inner.text for part in parts for inner in part.thinking)
+    reasoning = (dialect.reads_reasoning_content and message.reasoning_content) or message.reasoning or thinking
     return Turn(message.role, text, reasoning, [call.function for call in message.tool_calls or ()])
 
 
@@ -126,11 +159,8 @@ def _check_options(chat: Chat, dialect: ChatDialect) -> None:
     efforts = _EFFORTS if "other_efforts" in dialect.refuses else _EFFORTS | _OTHER_EFFORTS
     if chat.reasoning_effort is not None and chat.reasoning_effort not in efforts:
         raise Refusal(400, f"reasoning_effort must be one of: {', '.join(efforts)}", param="reasoning_effort")
-    if isinstance(chat.tool_choice, Tool):
-        if "named_tool" in dialect.refuses:
-            raise Refusal(400, "A named tool_choice is incompatible with thinking enabled", param="tool_choice")
-        if all(tool.function.name != chat.tool_choice.function.name for tool in chat.tools or ()):
-            raise Refusal(400, "tool_choice names a tool that is not in tools.", param="tool_choice")
+    if isinstance(chat.tool_choice, Choice) and "named_tool" in dialect.refuses:
+        raise Refusal(400, "A named tool_choice is incompatible with thinking enabled", param="tool_choice")
 
 
 def _check_history(chat: Chat, dialect: ChatDialect) -> None:

@@ -13,10 +13,12 @@ from acceptance.simulator.stages import FINISHES, PROMPT_COUNT, Frame, Job, Stag
 
 Json = dict[str, Any]
 
+REQUEST_JSON = Stage[Json]()
+BODY_JSON = Stage[Json]()  # of an unstreamed reply
 CHUNK_JSON = Stage[Json]()
 USAGE_JSON = Stage[Json]()
 
-_FINISH_REASONS = {"end": "stop", "limit": "length", "calls": "tool_calls"}
+_FINISH_REASONS = {"end": "stop", "limit": "length", "calls": "tool_calls", "filter": "content_filter"}
 _DONE = b"data: [DONE]\n\n"
 
 
@@ -33,12 +35,13 @@ class Writer:
         if reply.calls:
             message["tool_calls"] = [_call(call, "".join(call.arguments)) for call in reply.calls]
         body = self._envelope | self._timings()
-        body["choices"] = [{"index": 0, "message": message, "logprobs": None, "finish_reason": self._finish()}]
+        logprobs = self._logprobs(reply.answer)
+        body["choices"] = self._choices({"message": message, "logprobs": logprobs, "finish_reason": self._finish()})
         if usage := self._usage(reply.tokens):
             body["usage"] = usage
         if "x_groq" in dialect.stream_usage:
             body["x_groq"] = {"id": self._job.id}
-        return (b"\n\n" if dialect.blank_lines else b"") + encode(body)
+        return (b"\n\n" if dialect.blank_lines else b"") + encode(BODY_JSON.apply(self._job, body))
 
     def opening(self) -> bytes:
         dialect = self._dialect
@@ -140,8 +143,19 @@ class Writer:
         return fields
 
     def _chunk(self, delta: Json, finish: str | None = None) -> Json:
-        choice = {"index": 0, "delta": delta, "finish_reason": finish}
-        return CHUNK_JSON.apply(self._job, {**self._envelope, "choices": [choice]})
+        choice = {"delta": delta, "finish_reason": finish}
+        if delta.get("content") and (logprobs := self._logprobs([delta["content"]])):
+            choice["logprobs"] = logprobs
+        return CHUNK_JSON.apply(self._job, {**self._envelope, "choices": self._choices(choice)})
+
+    def _choices(self, choice: Json) -> list[Json]:
+        return [{"index": index, **choice} for index in range(self._job.request.choices)]
+
+    def _logprobs(self, tokens: list[str]) -> Json | None:
+        if not (count := self._job.request.logprobs):
+            return None
+        entries = [{"token": token, "logprob": -0.01} for token in tokens]
+        return {"content": [entry | {"top_logprobs": [entry] * count} for entry in entries]}
 
     def _timings(self) -> Json:
         if not self._dialect.timings:

@@ -1,0 +1,88 @@
+"""JSON values of every type that applications send, and schemas that they fit."""
+
+from random import Random
+from typing import Any
+
+from acceptance.checks.copies.texts import KINDS, SAMPLES
+from acceptance.corpus.synthetic import synthetic_text
+
+Json = dict[str, Any]
+
+PLAIN, NO_FIELDS = "one short string", "no arguments"
+INLINE, REFERRED, NULLABLE = "with an inline schema", "with $ref in the schema", "with nullable fields"
+STYLES = (INLINE, REFERRED, NULLABLE)
+KINDS_OF_VALUE: dict[str, dict[str, Json]] = {
+    "numbers": {
+        "an integer": {"count": 42},
+        "zero": {"offset": 0},
+        "a negative fraction": {"change": -12.75},
+        "an integer above 2^53": {"serial": 9007199254740993},
+    },
+    "booleans and null": {"true": {"urgent": True}, "false": {"paid": False}, "null": {"remark": None}},
+    "strings that look like other types": {
+        "a string of digits": {"postcode": "00721", "version": "12.50"},
+        "the word true as a string": {"label": "true"},
+        "JSON in a string": {"payload": '{"a": [1]}'},
+        "an empty string": {"comment": ""},
+    },
+    "nested objects": {
+        "a nested object": {"address": {"city": "Leeds", "place": {"floor": 3}}},
+        "an empty object": {"options": {}},
+    },
+    "arrays": {
+        "an array of strings": {"tags": ["red", "blue"]},
+        "an array of objects": {"lines": [{"sku": "A7"}]},
+        "an array of arrays": {"grid": [[1], [2]]},
+        "an empty array": {"extras": []},
+    },
+    "awkward strings": {
+        "a string with punctuation": {"text": SAMPLES["punctuation"]},
+        "a string of several lines": {"code": KINDS["layout"]["indentation"]},
+        "a string with blanks at its ends": {"line": "  indented\n"},
+    },
+    "strings in many scripts": {
+        "a string in other scripts": {"title": SAMPLES["text in many scripts"]},
+        "a string of emoji": {"icons": SAMPLES["emoji"]},
+    },
+    "awkward keys": {
+        "keys that a call itself has": {"name": "Ada", "arguments": "none", "type": "memo"},
+        "keys with capitals and dashes": {"fileName": "a.txt", "dry-run": "no"},
+    },
+    "long strings": {"a long string": {"body": synthetic_text(900, Random(0))}},
+}
+_FIELDS: dict[str, Json] = {name: fields for kind in KINDS_OF_VALUE.values() for name, fields in kind.items()} | {
+    PLAIN: {}
+}
+_FIELDS |= {name: {k: v for each in kind.values() for k, v in each.items()} for name, kind in KINDS_OF_VALUE.items()}
+_TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
+
+
+def value_of(kind: str, chance: Random) -> Json:
+    """It has a reference that no other has."""
+    return {} if kind == NO_FIELDS else {"reference": f"R{chance.randrange(10**5, 10**6)}", **_FIELDS[kind]}
+
+
+def schema_of(value: Json, style: str) -> Json:
+    """It is one that strict mode takes: every field is required, and there are no others."""
+    schema = _schema(value)
+    fields = schema["properties"]
+    if style == REFERRED and fields:
+        definitions = {f"Field{number}": field for number, field in enumerate(fields.values())}
+        references = {key: {"$ref": f"#/$defs/{name}"} for key, name in zip(fields, definitions, strict=True)}
+        return schema | {"properties": references, "$defs": definitions}
+    if style == NULLABLE:  # in both of the ways that libraries write it
+        for number, (key, field) in enumerate(fields.items()):
+            listed = field | {"type": [field["type"], "null"]}
+            fields[key] = (
+                field if value[key] is None else {"anyOf": [field, {"type": "null"}]} if number % 2 else listed
+            )
+    return schema
+
+
+def _schema(value: object) -> Json:
+    if isinstance(value, dict):
+        properties = {key: _schema(inner) for key, inner in value.items()}
+        return {"type": "object", "properties": properties, "required": [*value], "additionalProperties": False}
+    if isinstance(value, list):
+        return {"type": "array", "items": _schema(value[0] if value else "")}
+    return {"type": ["string", "null"] if value is None else _TYPES[type(value)]}

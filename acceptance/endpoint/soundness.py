@@ -1,0 +1,95 @@
+"""The rules that every reply of a run must pass, whichever probe asked for it. They run after the clock has stopped."""
+
+import re
+from collections import OrderedDict
+from collections.abc import Iterator
+
+import msgspec
+
+from acceptance.endpoint.dialects import RAW_MARKERS
+from acceptance.endpoint.reply import Reply
+from acceptance.endpoint.request import Request
+from acceptance.evidence import Flaw
+
+_LONGEST_UNIT, _FEWEST_REPEATS = 24, 16
+_LOOP_CHARS = 400  # longer than any rule or run of dots in a table
+_LONG_NUMBER = re.compile(r"[0-9]{5,}")
+_UNIQUE_ID_CHARS = 20  # Ollama's ids have three digits, and repeat by chance
+_REMEMBERED = 4096
+
+
+def flaws_in(request: Request, reply: Reply) -> Iterator[Flaw]:
+    """The most telling first. What the request itself holds may come back, and is no flaw."""
+    calls, cut_off = reply.turn.calls, reply.finish_reason == "length"
+    texts = [text for text in (reply.reasoning, reply.answer, *(call.arguments for call in calls)) if text]
+
+    def is_new(text: str) -> bool:
+        return msgspec.json.encode(text)[1:-1] not in request.body
+
+    if any(_repeats(text.strip() or text) and is_new(text.strip() or text) for text in texts):
+        yield "collapsed"
+    if any(len(text) >= _LOOP_CHARS and _repeats(tail := text[-_LOOP_CHARS:]) and is_new(tail) for text in texts):
+        yield "looping"
+    if not (calls or reply.answer.strip()):
+        if reply.finish_reason == "tool_calls":
+            yield "call_missing"
+        elif reply.reasoning.strip() and not cut_off:
+            yield "answer_in_reasoning"
+        elif not cut_off or (reply.usage.completion == 0 and not texts):
+            yield "empty_reply"
+    if any(is_new(marker) for text in texts for marker in {found[0] for found in RAW_MARKERS.finditer(text)}):
+        yield "raw_markers"
+    # The output limit may fall inside a character.
+    if any("\ufffd" in (text.rstrip("\ufffd") if cut_off else text) for text in texts) and is_new("\ufffd"):
+        yield "broken_characters"
+    if calls and not cut_off and _breaks_off(calls[-1].arguments):
+        yield "cut_call"
+    if not calls and reply.finish_reason == "tool_calls":
+        yield "call_missing"
+    if "text_after_finish" in reply.quirks:
+        yield "text_after_finish"
+
+
+class Soundness:
+    """Remembers hashes of the latest replies, to know one that comes again."""
+
+    def __init__(self) -> None:
+        self._quoting: OrderedDict[int, None] = OrderedDict()  # texts that quoted numbers from their own requests
+        self._by_id: OrderedDict[str, tuple[int, int]] = OrderedDict()
+
+    def flaw(self, request: Request, reply: Reply) -> Flaw | None:
+        if not reply.ok:
+            return None
+        if self._is_replayed(request, reply):
+            return "replayed"
+        return next((flaw for flaw in flaws_in(request, reply) if flaw not in request.excused), None)
+
+    def _is_replayed(self, request: Request, reply: Reply) -> bool:
+        text = reply.answer + "".join(call.arguments for call in reply.turn.calls)
+        said, asked = hash(text), hash(request.body)
+        quoted = [number.encode() in request.body for number in _LONG_NUMBER.findall(text)[:3]]
+        if said in self._quoting and not all(quoted):
+            return True
+        if quoted and all(quoted):
+            self._quoting[said] = None
+        if reply.id and len(reply.id) >= _UNIQUE_ID_CHARS:
+            said_then, asked_then = self._by_id.setdefault(reply.id, (said, asked))
+            if said_then == said and asked_then != asked and len(self._by_id) > 1:  # some hosts have only one id
+                return True
+        for memory in (self._quoting, self._by_id):
+            if len(memory) > _REMEMBERED:
+                memory.popitem(last=False)
+        return False
+
+
+def _repeats(text: str) -> bool:
+    units = range(1, min(_LONGEST_UNIT, (len(text) + 1) // _FEWEST_REPEATS) + 1)
+    return any(text.startswith(text[unit:]) for unit in units)
+
+
+def _breaks_off(arguments: str) -> bool:
+    try:
+        msgspec.json.decode(arguments)
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
+        return bool(arguments) and "truncated" in str(error)
+    return False
