@@ -13,11 +13,10 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from acceptance.simulator import DIALECTS
-from tests.catalogue import FAULTY, FORGETFUL, HARMLESS, Case
+from tests.catalogue import FAULTY, FORGETFUL, HARMLESS, HEALTHY, Case
 from tests.harness import unkept
 
 NOISY = {"noise": 0.25, "forget": 0.2}
-HEALTHY = [*(Case("", settings={"dialect": name}, label=name) for name in DIALECTS), *HARMLESS]
 
 
 def play(case, seed):

@@ -5,7 +5,7 @@ The table-driven tests play each case once, and benchmarks/faults.py plays them 
 
 from dataclasses import dataclass, field
 
-from acceptance.simulator import Simulator
+from acceptance.simulator import DIALECTS, Simulator
 from acceptance.simulator.settings import Settings
 from tests.harness import QUICK, check, merged
 
@@ -20,7 +20,6 @@ TERMS = {
     "cache": {"prefix_tokens": 8000},
     "reasoning": {"efforts": ["low", "high", "max"]},
 }
-TOKENIZER = "tiktoken.model"
 FORGETFUL = {"context": {"min_recall": 0.6}}
 
 
@@ -40,8 +39,6 @@ class Case:
     def play(self, folder, seed=0, settings=None, terms=None, only=None):
         """Checks the clauses that the case has a verdict for, or all of them."""
         chosen = QUICK | SPEEDS | {"window": WINDOW} | (settings or {}) | self.settings
-        if self.provider.get("tokenizer") == TOKENIZER:
-            write_tokenizer(folder)
         with Simulator(Settings(**chosen, faults=self.faults.split(), seed=seed)) as host:
             all_terms = merged(merged(TERMS, terms or {}), self.terms)
             return check(folder, host.base_url, all_terms, self.provider, only or self.verdicts or None, seed)
@@ -177,7 +174,7 @@ FAULTY = [
     Case(
         "call_markers_in_content",
         {"protocol.sound": "fail:raw_markers", "tools.calls": "inconclusive:raw_markers"},
-        "with a tool call and streamed",
+        "All were with a tool call",
     ),
     Case("system_message_dropped", {"protocol.fidelity": "fail:text_lost"}, "system message"),
     Case("characters_broken", {"protocol.fidelity": "fail:broken_characters"}, "single emoji; streamed"),
@@ -207,7 +204,6 @@ FAULTY = [
     ),
     Case("byte_cap_message_size", {"overflow.rejected": "inconclusive:size_cap", "context.served": "fail:size_cap"}),
     _cut("truncation_switch_refused", "middle", "does not cure it: the host refuses that field"),
-    Case("counts_inflated", {"protocol.usage": "fail:tokenizer_disagrees"}, provider={"tokenizer": TOKENIZER}),
     Case("quota_403", {"protocol.streaming": "inconclusive:quota"}),
     Case("cache_needs_breakpoints", {"cache.reported": "fail:no_cache"}, "cache_breakpoints", label="no_breakpoints"),
     Case(
@@ -262,6 +258,9 @@ FAULTY = [
     ),
 ]
 
+# Nothing outside the host can show this one without a tokenizer, and the finding must own up to that.
+INFLATED = Case("counts_inflated", {"protocol.usage": "pass"}, "inflated alike would not be seen")
+
 # Harmless ways, grouped where they do not get in each other's way. Each must be accepted on the whole contract.
 HARMLESS = [
     Case("no_done keep_alives empty_opening_chunk usage_in_choice cached_tokens_flat template_hits max_tokens_only"),
@@ -294,3 +293,4 @@ HARMLESS = [
     Case("forgetful", terms=merged(FORGETFUL, SESSIONS)),
     Case("replicas_take_turns", provider={"affinity": {"field": "prompt_cache_key"}}, label="replicas_with_affinity"),
 ]
+HEALTHY = [*(Case("", settings={"dialect": name}, label=name) for name in DIALECTS), *HARMLESS]

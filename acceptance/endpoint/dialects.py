@@ -28,10 +28,10 @@ RAW_MARKERS = re.compile(
 # Errors
 OVERFLOW_CODES = {"context_length_exceeded", "exceed_context_size_error", "model_context_window_exceeded"}
 OVERFLOW_WORDS = re.compile(
-    r"context[ _]?(length|window|size)(?!_exceeded_behavior)|(prompt|input)( token length| is)? too long|model token limit"
-    r"|(maximum|max) (model|input|allowed|sequence|prompt) length|max_model_len|max_num_tokens|max input tokens"
-    r"|configured limit of|exceeds the model specification|tokens \+ `?max_|reduce the length of the messages"
-    r"|maximum number of tokens|sequence length is greater|`inputs` tokens",
+    r"context[ _]?(length|window|size)(?!_exceeded_behavior)|(prompt|input)( token length| is)? too long"
+    r"|model token limit|(maximum|max) (model|input|allowed|sequence|prompt) length|max_model_len|max_num_tokens"
+    r"|max input tokens|configured limit of|exceeds the model specification|tokens \+ `?max_"
+    r"|reduce the length of the messages|maximum number of tokens|sequence length is greater|`inputs` tokens",
     re.IGNORECASE,
 )
 SPENT_WORDS = re.compile(  # no wait within a run cures these

@@ -12,7 +12,7 @@ import pypdfium2
 import pytest
 from rich.console import Console
 
-from acceptance.reporting.files import write_comparison
+from acceptance.reporting.comparison.files import write_comparison
 from tests.reporting.samples import edited
 
 FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking

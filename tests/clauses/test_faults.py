@@ -1,8 +1,7 @@
 import pytest
 
 from acceptance.simulator import FAULTS, QUIRKS
-from tests.catalogue import FAULTY, HARMLESS
-from tests.harness import unkept
+from tests.catalogue import FAULTY, HARMLESS, INFLATED
 
 
 @pytest.mark.parametrize("case", FAULTY, ids=str)
@@ -13,13 +12,14 @@ def test_a_fault_gets_its_verdict_and_cause(case, tmp_path):
     assert run.verdict.exit_status == 1
 
 
-@pytest.mark.parametrize("case", HARMLESS, ids=str)
-def test_a_harmless_way_is_accepted(case, tmp_path):
-    run = case.play(tmp_path)
-    assert unkept(run) == {}
-    assert run.verdict.verdict == "accepted"
+def test_counts_are_not_said_to_agree_with_a_tokenizer_that_was_not_named(tmp_path):
+    run = INFLATED.play(tmp_path)
+    explanation = run.verdict.finding("protocol.usage").explanation
+    assert INFLATED.wrong_in(run) == {}
+    assert INFLATED.says in explanation
+    assert "with the tokenizer" not in explanation
 
 
 def test_the_catalogue_plays_every_switch():
-    played = {fault for case in [*FAULTY, *HARMLESS] for fault in case.faults.split()}
+    played = {fault for case in [*FAULTY, *HARMLESS, INFLATED] for fault in case.faults.split()}
     assert {*FAULTS, *QUIRKS} - played == set()

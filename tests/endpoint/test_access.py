@@ -126,11 +126,21 @@ def test_a_429_is_waited_out_and_both_attempts_are_recorded(tmp_path, monkeypatc
     assert run.verdict.verdict == "accepted"
 
 
-def test_throttling_without_end_is_given_up_on_and_is_inconclusive(tmp_path):
+def test_throttling_without_end_is_given_up_on_after_one_timeout_and_is_inconclusive(tmp_path, monkeypatch):
     with Simulator(Settings(**QUICK, faults=["throttled"], throttle_every=1, retry_after_s=0.01)) as host:
-        run = check(tmp_path, host.base_url, ENDPOINT, {"retries": 2})
-    assert host.meter.attempts == 3
+        waits = skip_waits(monkeypatch, host)
+        run = check(tmp_path, host.base_url, ENDPOINT, {"timeout_s": 100})
+    assert 100 - 16 <= waits.total() <= 100
+    assert host.meter.attempts < 20
     assert {(finding.status, finding.cause) for finding in run.verdict.clauses} == {("inconclusive", "quota")}
+
+
+@pytest.mark.parametrize(("quirk", "waited"), [("throttled_for_a_spell", 31.5), ("wait_in_body", 6 * 17)])
+def test_a_long_spell_of_throttling_is_waited_out(tmp_path, monkeypatch, quirk, waited):
+    with Simulator(Settings(**QUICK, faults=[quirk], retry_after_s=17)) as host:
+        waits = skip_waits(monkeypatch, host)
+        run = check(tmp_path, host.base_url, {"protocol": {}}, only=["protocol.usage"])
+    assert (run.verdict.finding("protocol.usage").status, waits.total()) == ("pass", waited)
 
 
 @pytest.mark.parametrize("limit", [{"requests_per_minute": 3}, {"tokens_per_minute": 150}])

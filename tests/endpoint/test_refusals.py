@@ -56,6 +56,16 @@ def test_only_a_4xx_is_ever_a_clean_refusal(status, text):
         (413, "<html><h1>413 Request Entity Too Large</h1></html>", "size_cap"),
         (400, "Request exceeds the maximum size", "size_cap"),
         (400, '{"code": "string_above_max_length"}', "size_cap"),
+        (400, "total message size 5943865 exceeds limit 2097152", "size_cap"),
+        (429, "You exceeded your current quota. Please retry in 17s.", "rate_limit"),
+        (429, "Rate limit reached on requests per day (RPD): Limit 200", "quota"),
+        (429, "Insufficient balance", "quota"),
+        (403, "Your quota is used up.", "quota"),
+        (400, "max_tokens is below the min", "refused"),
+        (400, "Extra inputs are not permitted: context_length_exceeded_behavior", "refused"),
+        (400, '{"code": "content_filter"}', "filtered"),
+        (400, "The request was rejected because it was considered high risk", "filtered"),
+        (403, "Your input was flagged by moderation", "filtered"),
         (400, "", "refused"),
         (400, 'Unknown name "stream_options"', "refused"),
         (400, "API key not valid. Please pass a valid API key.", "auth"),
@@ -80,3 +90,19 @@ def test_refusals_that_look_like_overflow_are_kept_apart(status, text, kind):
 )
 def test_the_wait_before_a_third_retry(headers, seconds):
     assert retry_delay(headers, attempt=3) == seconds
+
+
+@pytest.mark.parametrize(
+    ("body", "seconds"),
+    [
+        ("Please retry in 17.5s.", 17.5),
+        ("Please try again in 1m20s.", 80),
+        ("Please try again in 250ms.", 0.25),
+        ("Try again after 3 seconds", 3),
+        ("Wait 2 minutes", 120),
+        ('"retryDelay": "9s"', 9),
+        ("Limit 30000, try again later", 2),
+    ],
+)
+def test_a_wait_that_the_body_states(body, seconds):
+    assert retry_delay({}, 3, body) == seconds

@@ -8,9 +8,10 @@ import pytest
 
 from acceptance.checks.answers.facts import QuestionList
 from acceptance.checks.context.sizing import Sizing
-from acceptance.checks.topics import clauses_of, contract_model, required_by
+from acceptance.checks.topics import contract_model, required_by
 from acceptance.endpoint.discovery import Discovery
-from acceptance.evidence import Evidence, Exchange, Header, Observation, ProbeEnded, Spend, Timing, Usage
+from acceptance.evidence import REVISION, Evidence, Exchange, Header, Observation, ProbeEnded, Spend, Timing, Usage
+from acceptance.nightly.profile import clauses_for
 
 NOON = datetime(2026, 1, 1, 12, tzinfo=UTC)
 MODES = (True, False)
@@ -92,12 +93,12 @@ def questionnaire(changes, tokens=1000, exact=True, **every):
     return record
 
 
-def finding(clause_id, record, provider=None, finished=True, **terms):
+def finding(clause_id, record, provider=None, finished=True, revision=REVISION, **terms):
     """Every probe of the clause has finished, unless the record stops it."""
     host = {"model": "m", "simulator": {}} | (provider or {})
     contract = contract_model()(provider_name="host", provider=host, **{clause_id.partition(".")[0]: {}} | terms)
     at_night = [clause for topic in required_by(contract) for clause in topic.night_clauses(contract)]
-    (clause,) = (clause for clause in [*clauses_of(contract), *at_night] if clause.id == clause_id)
+    (clause,) = (clause for clause in [*clauses_for(contract, None, revision), *at_night] if clause.id == clause_id)
     endings = [ProbeEnded(probe=probe.name, at=NOON) for probe in clause.probes if finished]
     found = clause.decide(Evidence([_HEADER, *endings, *_flat(record)]), contract)
     json.dumps(found.figures, allow_nan=False)

@@ -53,7 +53,13 @@ def test_streaming(expected, record):
 
 @cases(
     ("adds up", "pass", [samples(), sample("short", total=120)]),
-    ("reasoning beside the completion", "pass", [samples(), sample("short", reasoning=200, total=320)]),
+    (
+        "reasoning beside the completion",
+        "pass",
+        [samples(), sample("short", reasoning=200, total=320, answer_chars=400)],
+    ),
+    ("text that counts as nothing", "fail:output_uncounted", samples(completion=0)),
+    ("far more tokens than characters", "fail:output_inflated", samples(completion=5000, reasoning_chars=40)),
     ("a total that is one off", "fail:wrong_total", [samples(), sample("short", total=121)]),
     ("no prompt count in streams", "fail:usage_missing", samples({"prompt": None})),
     ("no output count", "fail:usage_missing", samples(completion=None)),

@@ -1,3 +1,5 @@
+"""The simplest calls and answers, which are all that the first revision had. test_copies.py has the generated ones."""
+
 import pytest
 
 from tests.judges.records import CUT_OFF, DOWN, REFUSED, asked, cases, some, verdict
@@ -37,7 +39,7 @@ def declined(number, **when_required):
 )
 def test_calls_and_structured_answers_are_held_alike(way, number, change, expected):
     clause, probe, step = way
-    assert verdict(clause, attempts(probe, step, number, **change)) == expected
+    assert verdict(clause, attempts(probe, step, number, **change), revision=1) == expected
 
 
 @cases(
@@ -51,4 +53,4 @@ def test_calls_and_structured_answers_are_held_alike(way, number, change, expect
     ("required is not supported", "pass", declined(1, **REFUSED)),
 )
 def test_calls(expected, record):
-    assert verdict("tools.calls", record) == expected
+    assert verdict("tools.calls", record, revision=1) == expected

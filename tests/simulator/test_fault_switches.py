@@ -243,6 +243,10 @@ def arguments(host):
     return host.message(ORDERS, tools=host.tools)["tool_calls"][0]["function"]["arguments"]
 
 
+def hits(host, prompt):
+    return host.usage(prompt)["prompt_tokens_details"]["cached_tokens"]
+
+
 def reasoning_tokens(host, effort):
     return host.usage("Hi", reasoning_effort=effort)["completion_tokens_details"]["reasoning_tokens"]
 
@@ -298,6 +302,17 @@ SYMPTOMS = {
     "advertises_nothing": lambda h: "4096" not in h.get("/v1/models").text,
     "throttled": lambda h: "retry-after" in h.post("Hi").headers,
     "long_reasoning": lambda h: choice(h, max_tokens=1000)["finish_reason"] == "length",
+    "checkpoint_blocks": lambda h: h.post(DOCUMENT) and not hits(h, DOCUMENT),
+    "hits_slightly_over": lambda h: h.post(DOCUMENT) and hits(h, DOCUMENT) > h.usage(DOCUMENT)["prompt_tokens"],
+    "one_call_a_turn": lambda h: len(h.message(ORDERS, tools=h.tools)["tool_calls"]) == 1,
+    "empty_thoughts": lambda h: reasoning_tokens(h, "max") == 3 and "reasoning_content" not in h.message("Hi"),
+    "controls_refused": lambda h: h.post("Hi", stop="x").status_code == 400,
+    "other_roles_refused": lambda h: h.post([{"role": "developer", "content": "Hi"}]).status_code == 400,
+    "replies_filtered": lambda h: any(choice(h)["finish_reason"] == "content_filter" for _ in range(30)),
+    "blank_roles": lambda h: h.chunks("Hi")[2]["choices"][0]["delta"].get("role") == "",
+    "typed_parts": lambda h: isinstance(h.answer("Hi"), list),
+    "throttled_for_a_spell": lambda h: [h.post("Hi").status_code for _ in range(10)][-1] == 429,
+    "wait_in_body": lambda h: "retry in" in [h.post("Hi").text for _ in range(10)][-1],
     "forgetful": lambda h: len(recalled(h.answer(h.planted(0, facts=40)))) < 40,
 }
 

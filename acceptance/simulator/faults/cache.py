@@ -82,7 +82,7 @@ SWITCHES = [
         "hits_slightly_over",
         "A prompt that is all but wholly cached reports 3 hits more than its tokens",
         USAGE.changes(
-            lambda _, usage: replace(usage, hits=usage.input + 3), lambda job: job.hits > job.kept_tokens - 32
+            lambda _, usage: replace(usage, hits=usage.input + 3), lambda job: job.hits > job.kept_tokens - 65
         ),
     ),
     Fault("hits_zero", "Caches, but reports 0 hits", USAGE.sets(hits=0)),

@@ -39,7 +39,7 @@ def _new_call_id(job: Job, delta: Json) -> None:
 
 def _typed_parts(job: Job, message: Json) -> None:
     thought, text = message.pop("reasoning_content", None), message.get("content")
-    parts = [{"type": "thinking", "thinking": [{"type": "text", "text": thought}]}] * bool(thought)
+    parts: list[Json] = [{"type": "thinking", "thinking": [{"type": "text", "text": thought}]}] * bool(thought)
     if parts := parts + [{"type": "text", "text": text}] * bool(text):
         message["content"] = parts
 
