@@ -144,7 +144,7 @@ class Conversation:
     parallel_calls: bool | None = None
     answer_schema: AnswerSchema | None = None
     stop: str | Sequence[str] = ()
-    choices: int = 1
+    choice_count: int = 1
     logprobs: int = 0  # how many alternatives to give for each token
     sampling: Sampling | None = None
     ignore_eos: bool = False  # write up to the output limit

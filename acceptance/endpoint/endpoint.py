@@ -91,7 +91,7 @@ class Endpoint:
         body = provider.route.encode(whole, provider.model, extra, self.style)
         encoded = msgspec.json.encode(body).ljust(pad_to)
         excused = _PAST_THE_END * conversation.ignore_eos + _STOPPED_EARLY * bool(conversation.stop)
-        most = limit * conversation.choices
+        most = limit * conversation.choice_count
         return Request(encoded, conversation.stream, most, input_tokens, conversation.effort, headers, excused)
 
     async def wait_turn(self, request: Request) -> None:

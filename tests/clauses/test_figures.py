@@ -118,3 +118,31 @@ def test_overflow_alone_finds_a_limit_that_is_not_advertised(tmp_path, window):
 def test_a_hidden_cut_is_placed_even_when_the_output_limit_leaves_room_for_few_facts(tmp_path, place):
     case = Case(f"serves_less lying_usage truncate_{place}", provider={"max_output_tokens": 128})
     assert case.play(tmp_path, only=["context.served"]).verdict.finding("context.served").cause == f"truncated_{place}"
+
+
+@pytest.mark.parametrize("weakness", [{"settings": {"forget": 0.6}}, {"faults": "recall_collapse"}], ids=str)
+@pytest.mark.parametrize("seed", range(2))
+def test_forgetting_does_not_blur_a_clean_refusal(tmp_path, weakness, seed):
+    case = Case(**{"faults": "", "verdicts": {"context.served": None, "overflow.rejected": "pass"}} | weakness)
+    assert case.play(tmp_path, seed).verdict.finding("overflow.rejected").status == "pass"
+
+
+def test_the_cache_is_tried_at_the_longest_document(tmp_path):
+    (tmp_path / "documents").mkdir()
+    text = synthetic_text(200_000, random.Random(0))
+    (tmp_path / "documents/long.txt").write_text(text)
+    (tmp_path / "documents/short.txt").write_text(text[:900])
+    terms = {"documents": "documents", "context": None, "cache": {"prefix_tokens": "longest"}}
+    case = Case("", {"cache.reported": "pass", "cache.reuse": "pass"}, settings={"window": 131_072}, terms=terms)
+    run = case.play(tmp_path)
+    assert case.wrong_in(run) == {}
+    assert run.verdict.figures("cache.reported")["prompt_tokens"] == pytest.approx(count_tokens(text), rel=0.05)
+
+
+def test_large_blocks_are_said_to_leave_much_uncached(tmp_path):
+    case = Case(
+        "checkpoint_blocks", settings={"window": 65_536}, terms={"cache": {"prefix_tokens": 20_000}, "context": None}
+    )
+    finding = case.play(tmp_path, only=["cache.reuse"]).verdict.finding("cache.reuse")
+    assert finding.status == "pass"
+    assert "uncached, and all of a document that is shorter than 12,288" in finding.explanation

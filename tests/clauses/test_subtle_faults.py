@@ -112,6 +112,25 @@ def reasoning_in_both_fields(request, reply, message):
     message["content"] = f"{message['reasoning_content']}\n{message['content']}"
 
 
+def thinks_longer_in_sessions():
+    """From the second long prompt on, reasoning takes all of a small output limit."""
+    long_prompts = count()
+
+    def tamper(request, size, forward):
+        short_of_room = size > 2 * WINDOW and request["max_tokens"] < 1500 and next(long_prompts) > 0
+        return forward(request | {"max_tokens": 8} if short_of_room else request)
+
+    return tamper
+
+
+def test_sessions_are_tried_again_with_more_room_to_reason(tmp_path):
+    with gateway(thinks_longer_in_sessions(), "") as url:
+        run = check(tmp_path, url, {"context": {"min_tokens": WINDOW, "sessions": 2}}, only=["context.sessions"])
+    limits = [exchange.output_limit for exchange in run.evidence.exchanges("sessions", "session")]
+    assert limits[0] < limits[-1]
+    assert run.verdict.finding("context.sessions").cause in (None, "quota")  # by whether the two overlapped
+
+
 @pytest.mark.parametrize(
     ("tamper", "faults", "clause", "verdict"),
     [

@@ -51,6 +51,12 @@ def test_the_headline_faults_are_reproduced(faulty, tmp_path, clause, faults):
         ("context.served", "serves_less", {}),
         ("reasoning.budget", "limit_ignored", {}),
         ("tools.structured", "invalid_structured_output", {}),
+        ("protocol.fidelity", "characters_broken", {}),
+        ("protocol.controls", "stop_ignored", {}),
+        ("protocol.sound", "collapses_sometimes", {}),
+        ("tools.calls", "nested_arguments_as_strings", {}),
+        ("tools.calls", "call_id_changes", {}),
+        ("tools.choice", "choice_named_ignored", {}),
         ("latency.load.errors", "no_finish_reason", {"load": LOAD | {"requests": 8}}),
     ],
 )

@@ -49,11 +49,11 @@ def test_spend_never_passes_the_cap_at_concurrency_64_with_retries(tmp_path, bud
 def test_a_budget_that_runs_out_midway_leaves_the_rest_inconclusive_until_it_is_raised(tmp_path):
     # The plan expects brief reasoning, and this host reasons forty times as long.
     with Simulator(Settings(**QUICK | {"tokens_per_chunk": 200}, faults=["long_reasoning"])) as host:
-        terms, roomy = {"tools": {}, "reasoning": {}}, {"max_output_tokens": 4000}
-        run = check(tmp_path, host.base_url, terms | {"budget": {"max_tokens": 65_000}}, roomy)
-        assert host.meter.input_tokens + host.meter.output_tokens <= 65_000
-        assert (run.verdict.verdict, run.verdict.finding("tools.calls").status) == ("inconclusive", "pass")
-        assert "Raise budget.max_tokens" in run.verdict.finding("reasoning.returned").summary
+        terms, roomy = {"endpoint": {}, "reasoning": {}}, {"max_output_tokens": 4000}
+        run = check(tmp_path, host.base_url, terms | {"budget": {"max_tokens": 40_000}}, roomy)
+        assert host.meter.input_tokens + host.meter.output_tokens <= 40_000
+        assert (run.verdict.verdict, run.verdict.finding("endpoint.auth").status) == ("inconclusive", "pass")
+        assert "Raise budget.max_tokens" in run.verdict.finding("reasoning.round_trip").summary
         write_contract(tmp_path, host.base_url, terms, roomy)
         session = run_pytest(tmp_path, *ACCEPT, f"--accept-resume={run.folder}")
     assert (session.status, unkept(session.run)) == (0, {})

@@ -63,15 +63,22 @@ def test_their_metrics_are_the_same(project):
 
 
 @pytest.mark.parametrize("profile", ["signoff", "nightly"])
-def test_the_plan_is_the_same(project, profile, capsys):
+def test_the_plan_is_the_same_but_for_the_topics_that_have_deepened(project, profile, capsys):
     assert main(["plan", "--criteria=contract.toml", "--json", "--profile", profile]) == 0
-    assert json.loads(capsys.readouterr().out) == json.loads(released(f"plan-{profile}.json"))
+    now, then = (
+        json.loads(text)["providers"][0] for text in (capsys.readouterr().out, released(f"plan-{profile}.json"))
+    )
+    for plan in (now, then):
+        plan["topics"] = [topic for topic in plan["topics"] if topic["topic"] not in ("protocol", "tools")]
+        plan["total"], plan["weekly_total"] = plan["total"].keys(), bool(plan["weekly_total"])
+    assert now == then
 
 
 def test_test_ids_and_their_order_are_the_same(project):
     options = ("-m", "acceptance", "--criteria=contract.toml", "--accept-profile=nightly", "--collect-only", "-q")
     listed = [line for line in run_pytest(project, *options).output.splitlines() if "::" in line]
-    assert listed == released("test-ids.txt").splitlines()
+    older = released("test-ids.txt").splitlines()
+    assert [line for line in listed if line in older] == older
 
 
 def test_a_new_night_builds_on_them(project):

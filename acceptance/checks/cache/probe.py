@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TypeVar
 
 from acceptance.checks.cache.hits import CacheAnswer, Hits
@@ -92,7 +93,10 @@ async def _fresh(prober: Prober, round: int, stream: bool = True) -> _Document:
             )
     facts, source = invent_facts(_QUESTIONS * _FACTS_ASKED, prober.random), passages(prober.filler, prober.random)
     filler = take(source, 4 * tokens)
-    filler = take(iter(filler), 4 * tokens * (tokens - 14 * len(facts)) // max(1, ESTIMATE.count("\n\n".join(filler))))
+    more = source if _is_longest(prober) else ()  # any other size may fall short, in text of long words
+    filler = take(
+        chain(filler, more), 4 * tokens * (tokens - 14 * len(facts)) // max(1, ESTIMATE.count("\n\n".join(filler)))
+    )
     room = min(prober.contract.provider.max_output_tokens, max(64, (window >> refusals) // 10))
     salt, filler_was_the_buyers = prober.salt(), prober.filler is prober.corpus
     document = _Document(prober, round, [salt, *plant(filler, facts)], facts, room, salt.split()[0])

@@ -29,6 +29,8 @@ def problem_in(reply: Reply, check: Check) -> str | None:
 
 def problem_of(exchange: Exchange) -> str | None:
     """A flaw says more than a mere mismatch."""
+    if exchange.failure == "interrupted":
+        return UNSEEN
     problem = exchange.read(Copied).problem
     return exchange.flaw if exchange.flaw and problem in (UNSEEN, *_VAGUE) else problem
 

@@ -38,7 +38,7 @@ def sending(conversation: Conversation, cited: Exchange, wrong_if: str, expected
         "template": TEMPLATE,
         "sent": conversation.turns,
         "sent_controls": controls,
-        "output_limit": cited.output_limit // conversation.choices,
+        "output_limit": cited.output_limit // conversation.choice_count,
         "wrong_if": f"expected = {expected!a}\ndef is_wrong(): return {wrong_if}\n",
         "filler_sentences": 0,
     }

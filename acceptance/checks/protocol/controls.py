@@ -65,7 +65,9 @@ def _limit_in_a_call(chance: Random) -> Trial:
 
 
 def _choices(_: Random) -> Trial:
-    return Trial(asking(_SHORT), {"choices": 2}, lambda reply: IGNORED if reply.choices != 2 else None, "choices != 2")
+    return Trial(
+        asking(_SHORT), {"choice_count": 2}, lambda reply: IGNORED if reply.choices != 2 else None, "choices != 2"
+    )
 
 
 def _logprobs(_: Random) -> Trial:

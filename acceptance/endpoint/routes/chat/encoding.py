@@ -40,7 +40,7 @@ def encode(conversation: Conversation, model: str, extra_body: Body, style: Requ
         "tool_choice": _choice(conversation.tool_choice),
         "response_format": conversation.answer_schema and _format(conversation.answer_schema),
         "stop": conversation.stop,
-        "n": conversation.choices > 1 and conversation.choices,
+        "n": conversation.choice_count > 1 and conversation.choice_count,
         "logprobs": conversation.logprobs > 0,
         "top_logprobs": conversation.logprobs,
         "ignore_eos": conversation.ignore_eos,
