@@ -7,6 +7,8 @@ from acceptance.simulator.faults import (
     long_prompts,
     protocol,
     reasoning,
+    reported_calls,
+    reported_text,
     service,
     tools,
     window,
@@ -19,7 +21,19 @@ from acceptance.simulator.stages import Effect
 FRONTS: list[type[Front]] = [ChatFront]  # the first also answers on every other path
 
 # In the order in which they act, where two share a stage.
-_SUBJECTS = (service, window, cache, long_prompts, tools, reasoning, content, protocol, breakages)
+_SUBJECTS = (
+    service,
+    window,
+    cache,
+    long_prompts,
+    tools,
+    reasoning,
+    content,
+    protocol,
+    reported_calls,
+    reported_text,
+    breakages,
+)
 _COMMON = [switch for subject in _SUBJECTS for switch in subject.SWITCHES]
 _ALL = _COMMON + [switch for front in FRONTS for switch in front.switches]
 

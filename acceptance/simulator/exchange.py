@@ -43,6 +43,8 @@ class Request(Struct, frozen=True):
     choices: int
     logprobs: int  # alternatives for each token
     marks_prefix: bool  # as one to cache
+    thinks: bool = True
+    seed: int | None = None  # None too where nothing is sampled
 
 
 class Call(Struct, frozen=True):
@@ -73,15 +75,18 @@ class Reply(Struct, frozen=True):
     calls: list[Call] = []
     finish: Literal["end", "limit", "calls", "filter"] = "end"
     reasoning_tokens: int = 0  # wherever a fault has put them
+    afterword: list[str] = []  # more of the answer, written after the calls
 
     @property
     def tokens(self) -> int:
-        return len(self.reasoning) + len(self.answer) + sum(len(call.arguments) for call in self.calls)
+        text = len(self.reasoning) + len(self.answer) + len(self.afterword)
+        return text + sum(len(call.arguments) for call in self.calls)
 
     def deltas(self, steps: Iterator[int]) -> Iterator[Delta]:
         """`steps` says how many tokens go into each. None spans two channels."""
         channels: list[tuple[Channel, int, list[str]]] = [("reasoning", 0, self.reasoning), ("answer", 0, self.answer)]
         channels += ((call, index, call.arguments) for index, call in enumerate(self.calls))
+        channels.append(("answer", 0, self.afterword))
         before = 0
         for channel, index, tokens in channels:
             end, count = 0, len(tokens)

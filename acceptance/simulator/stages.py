@@ -22,6 +22,7 @@ class Job:
     number: int  # among the host's attempts
     arrived: float
     headers: Mapping[str, str]
+    body: Any  # as it was sent; only a front and its switches know its fields
     body_bytes: int
     settings: Parameters
     dialect: Dialect

@@ -54,6 +54,7 @@ class Gateway:
             number=self._meter.attempts,
             arrived=timing.now(),
             headers=http.headers,
+            body=body,
             body_bytes=http.content.total_bytes,
             settings=settings,
             dialect=route.dialects[settings.dialect],

@@ -32,20 +32,35 @@ _SAY = re.compile(
     re.IGNORECASE,
 )
 _CALL = re.compile(r"\bCall ([\w-]+) with [^.]*?(note_\d+)")
+_ASIDE = re.compile(r'\b(?:say|write|copy|reply with) (?:"([^"]+)"|(note_\d+))', re.IGNORECASE)
+_OPEN_ENDED = re.compile(r"\b(?:write|compose|draft|invent|make up|tell me) (?:a|an|one|some)\b", re.IGNORECASE)
 _sentence_pieces = cache(pieces)
 
 
 def draft(request: Request, reading: Reading, limit: int, usual_reasoning: int, call_id: str, random: Random) -> Reply:
     """The whole reply, which may run past the limit. `call_id` is the form of a call's id."""
-    reasoning = _repeated(_MUSING, max(1, round(usual_reasoning * random.lognormvariate(0, 0.2))))
+    sampler = random if request.seed is None else Random(request.seed)
+    length = max(1, round(usual_reasoning * sampler.lognormvariate(0, 0.2)))
+    reasoning = _repeated(_MUSING, length if request.thinks else 0)
     try:
         if calls := _calls(request, reading, call_id, random):
-            return Reply(reasoning, [], calls, "calls", len(reasoning))
+            before, after = _asides(reading)
+            return Reply(reasoning, before, calls, "calls", len(reasoning), after)
         structured = request.wants_json and _structured(request, reading)
     except (TypeError, AttributeError, ValueError, OverflowError, re.error) as error:
         raise Refusal(400, f"Invalid JSON schema: {error}") from None
     answer = pieces(structured) if structured else _answer(request, reading, limit)
     return Reply(reasoning, _stopped(answer, request.stop), [], "end", len(reasoning))
+
+
+def _asides(reading: Reading) -> tuple[list[str], list[str]]:
+    """What the question tells the model to say before its calls, and after them."""
+    before, *after = re.split(r"(?i)\bcall\b", reading.question, maxsplit=1)
+
+    def said(text: str) -> list[str]:
+        return pieces(" ".join(quote or (reading.notes or {}).get(note, "") for quote, note in _ASIDE.findall(text)))
+
+    return (said(before), said(after[0])) if after else ([], [])
 
 
 def _stopped(tokens: list[str], sequences: list[str]) -> list[str]:
@@ -58,12 +73,12 @@ def cut(reply: Reply, limit: int) -> Reply:
     if reply.tokens <= limit:
         return reply
     kept = []
-    for tokens in (reply.reasoning, reply.answer, *(call.arguments for call in reply.calls)):
+    for tokens in (reply.reasoning, reply.answer, *(call.arguments for call in reply.calls), reply.afterword):
         kept.append(tokens[:limit])
         limit -= len(kept[-1])
-    reasoning, answer, *arguments = kept
+    reasoning, answer, *arguments, afterword = kept
     calls = [replace(call, arguments=tokens) for call, tokens in zip(reply.calls, arguments, strict=True) if tokens]
-    return Reply(reasoning, answer, calls, "limit", len(reasoning))
+    return Reply(reasoning, answer, calls, "limit", len(reasoning), afterword)
 
 
 def wrapped(before: str, tokens: list[str], after: str) -> list[str]:
@@ -94,6 +109,8 @@ def _answer(request: Request, reading: Reading, limit: int) -> list[str]:
         answer = pieces(word[1])
     else:
         answer = pieces("\n".join(reading.lines) or _NOT_FOUND)
+    if request.seed is not None and not (reading.notes or reading.lines) and _OPEN_ENDED.search(question):
+        answer = pieces(" ".join(Random(request.seed).sample(_ESSAY.split(), 12)) + ". ")
     if endless:
         answer += _repeated(_ESSAY, _ESSAY_TOKENS + (limit if request.output_limit else 0))
     return answer

@@ -1,8 +1,8 @@
 """OpenAI's chat completions."""
 
 from acceptance.simulator.exchange import Request
+from acceptance.simulator.fronts.chat import faults, reported_replies, reported_requests
 from acceptance.simulator.fronts.chat.dialects import DIALECTS
-from acceptance.simulator.fronts.chat.faults import SWITCHES
 from acceptance.simulator.fronts.chat.parser import parse
 from acceptance.simulator.fronts.chat.writer import REQUEST_JSON, Writer
 from acceptance.simulator.fronts.front import Front
@@ -12,7 +12,7 @@ class ChatFront(Writer, Front):
     path = "/v1/chat/completions"
     key_header = "api-key"
     dialects = DIALECTS
-    switches = SWITCHES
+    switches = (*faults.SWITCHES, *reported_requests.SWITCHES, *reported_replies.SWITCHES)
 
     def parse(self, body: object) -> Request:
         return parse(

@@ -71,7 +71,9 @@ class Chat(Struct):
     max_tokens: Annotated[int, Meta(gt=0)] | None = None
     max_completion_tokens: Annotated[int, Meta(gt=0)] | None = None
     temperature: float | None = None
+    seed: int | None = None
     reasoning_effort: str | None = None
+    enable_thinking: bool | None = None
     tools: list[Tool] | None = None
     tool_choice: Literal["none", "auto", "required"] | Choice | None = None
     parallel_tool_calls: bool | None = None
@@ -117,6 +119,8 @@ def parse(body: object, settings: Parameters, dialect: ChatDialect) -> Request:
         choices=chat.n or 1,
         logprobs=chat.top_logprobs or 0,
         marks_prefix=any(part.cache_control for part in parts),
+        thinks=chat.enable_thinking is not False,
+        seed=None if chat.temperature == 0 else chat.seed,
     )
 
 

@@ -29,13 +29,14 @@ class Writer:
 
     def body(self) -> bytes:
         reply, dialect = self._job.reply, self._dialect
-        message: Json = {"role": "assistant", "content": "".join(reply.answer) or (None if reply.calls else "")}
+        answer = reply.answer + reply.afterword
+        message: Json = {"role": "assistant", "content": "".join(answer) or (None if reply.calls else "")}
         if reasoning := "".join(reply.reasoning):
             message |= self._reasoning(reasoning)
         if reply.calls:
             message["tool_calls"] = [_call(call, "".join(call.arguments)) for call in reply.calls]
         body = self._envelope | self._timings()
-        logprobs = self._logprobs(reply.answer)
+        logprobs = self._logprobs(answer)
         body["choices"] = self._choices({"message": message, "logprobs": logprobs, "finish_reason": self._finish()})
         if usage := self._usage(reply.tokens):
             body["usage"] = usage

@@ -1,0 +1,118 @@
+"""Faults in how this wire's request fields are honoured, each after a public bug report."""
+
+from collections.abc import Callable
+from itertools import accumulate
+
+from msgspec.structs import replace
+
+from acceptance.simulator.exchange import Reply
+from acceptance.simulator.faults.switch import Fault, streamed, unstreamed
+from acceptance.simulator.fronts.chat.writer import BODY_JSON, REQUEST_JSON, Json
+from acceptance.simulator.model.reader import stems
+from acceptance.simulator.model.tokenizer import pieces
+from acceptance.simulator.stages import DRAFT, REPLY, REQUEST, Effect, Job
+
+
+def _parts_of(role: str, change: Callable[[Json], object]) -> Effect:
+    """`change` gives the new content of each such message whose content is a list."""
+
+    def changed(message: object) -> object:
+        if isinstance(message, dict) and message.get("role") == role and isinstance(message.get("content"), list):
+            return message | {"content": change(message)}
+        return message
+
+    return REQUEST_JSON.changes(
+        lambda _, body: body | {"messages": [*map(changed, body["messages"])]},
+        when=lambda job: isinstance(job.body.get("messages"), list),
+    )
+
+
+def _first_stop(job: Job, text: str) -> tuple[int, int] | None:
+    stop = job.body.get("stop") or []
+    found = [each for each in ([stop] if isinstance(stop, str) else stop) if each and each in text]
+    return min(((text.index(each), text.index(each) + len(each)) for each in found), default=None)
+
+
+def _stopped_in_thought(job: Job, reply: Reply) -> Reply:
+    if not (match := _first_stop(job, text := "".join(reply.reasoning))):
+        return reply
+    kept = pieces(text[: match[0]])
+    return Reply(reasoning=kept, reasoning_tokens=len(kept))
+
+
+def _null_content(job: Job, body: Json) -> Json:
+    if job.request.stop and job.reply.finish == "end" and not job.reply.answer:
+        body["choices"][0]["message"]["content"] = None
+    return body
+
+
+def _stopped_late(job: Job, reply: Reply) -> Reply:
+    if reply.calls or not (match := _first_stop(job, text := "".join(reply.answer))):
+        return reply
+    sent = max(end for end in accumulate(map(len, reply.answer), initial=0) if end < match[1])
+    return replace(reply, answer=pieces(text[: max(sent, match[0])]))
+
+
+def _requires_call(job: Job) -> bool:
+    return unstreamed(job) and bool(job.request.tools) and job.body.get("tool_choice") == "required"
+
+
+def _small_talk(job: Job) -> bool:
+    """No tool bears on the last message, so a model that nothing forces answers in words."""
+    offered = " ".join(f"{tool.name} {tool.description or ''}" for tool in job.request.tools)
+    return not stems(offered.replace("_", " ")) & stems(job.request.turns[-1].text.replace("_", " "))
+
+
+def _finish_without_call(job: Job, body: Json) -> Json:
+    for choice in body["choices"] if job.reply.finish == "end" else ():
+        choice["finish_reason"] = "tool_calls"
+        choice["message"].setdefault("tool_calls", [])
+    return body
+
+
+SWITCHES = [
+    # https://github.com/sgl-project/sglang/issues/40529
+    Fault("thinking_off_ignored", "enable_thinking = false is accepted and ignored", REQUEST.sets(thinks=True)),
+    # https://github.com/ai-dynamo/dynamo/pull/12541
+    Fault(
+        "first_answer_token_lost",
+        "The answer's first token is lost unless thinking is off",
+        REPLY.changes(
+            lambda _, reply: replace(reply, answer=["", *reply.answer[1:]]) if reply.answer else reply,
+            when=lambda job: job.request.thinks and job.body.get("reasoning_effort") != "none",
+        ),
+    ),
+    # https://github.com/Blaizzy/mlx-vlm/pull/1137
+    Fault(
+        "only_last_text_part_kept",
+        "Of a user message's parts only the last reaches the model",
+        _parts_of("user", lambda message: message["content"][-1:]),
+    ),
+    # https://github.com/CommandCodeAI/command-code/issues/807
+    Fault(
+        "parts_beside_calls_dropped",
+        "An assistant message with calls loses its content if that is a list of parts",
+        _parts_of("assistant", lambda message: None if message.get("tool_calls") else message["content"]),
+    ),
+    # https://github.com/vllm-project/vllm/issues/52393
+    Fault(
+        "stop_fires_inside_reasoning",
+        "A stop sequence in the reasoning ends the reply there",
+        DRAFT.changes(_stopped_in_thought),
+        BODY_JSON.changes(_null_content),
+    ),
+    # https://github.com/vllm-project/vllm/issues/3574
+    Fault(
+        "stop_prefix_leaks_in_stream",
+        "A stream holds every token of a stop sequence but the one that completes it",
+        REQUEST.sets(stop=[], when=streamed),
+        DRAFT.changes(_stopped_late, streamed),
+    ),
+    # https://github.com/vllm-project/vllm/issues/53255
+    Fault(
+        "tool_calls_finish_without_a_call",
+        "Unstreamed, under tool_choice required, small talk gets no call and yet ends with tool_calls",
+        REQUEST.sets(tool_use="none", when=lambda job: _requires_call(job) and _small_talk(job)),
+        BODY_JSON.changes(_finish_without_call, _requires_call),
+    ),
+]
