@@ -65,6 +65,7 @@ Flaw = Literal[
     "raw_markers",
     "broken_characters",
     "cut_call",
+    "nameless_call",
     "call_missing",
     "text_after_finish",
 ]
@@ -77,6 +78,7 @@ FLAW_WORDS: dict[Flaw, str] = {
     "raw_markers": "text with a chat template's raw markers in it",
     "broken_characters": "text with broken characters",
     "cut_call": "a tool call that breaks off, though the reply says that it is complete",
+    "nameless_call": "a tool call with no name",
     "call_missing": "a finish reason that promises a tool call, and no call",
     "text_after_finish": "more text after the stream had said that it was finished",
 }

@@ -42,6 +42,8 @@ def flaws_in(request: Request, reply: Reply) -> Iterator[Flaw]:
     # The output limit may fall inside a character.
     if any("\ufffd" in (text.rstrip("\ufffd") if cut_off else text) for text in texts) and is_new("\ufffd"):
         yield "broken_characters"
+    if not cut_off and not all(call.name for call in calls):
+        yield "nameless_call"
     if calls and not cut_off and _breaks_off(calls[-1].arguments):
         yield "cut_call"
     if not calls and reply.finish_reason == "tool_calls":

@@ -2,6 +2,7 @@ import pytest
 
 from acceptance.simulator import FAULTS, QUIRKS
 from tests.catalogue import FAULTY, HARMLESS, INFLATED
+from tests.reported import REPORTED, UNCAUGHT
 
 
 @pytest.mark.parametrize("case", FAULTY, ids=str)
@@ -21,5 +22,5 @@ def test_counts_are_not_said_to_agree_with_a_tokenizer_that_was_not_named(tmp_pa
 
 
 def test_the_catalogue_plays_every_switch():
-    played = {fault for case in [*FAULTY, *HARMLESS, INFLATED] for fault in case.faults.split()}
-    assert {*FAULTS, *QUIRKS} - played == set()
+    played = {fault for case in [*FAULTY, *HARMLESS, *REPORTED, INFLATED] for fault in case.faults.split()}
+    assert {*FAULTS, *QUIRKS} - played == {*UNCAUGHT}

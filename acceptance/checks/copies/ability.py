@@ -6,13 +6,13 @@ from random import Random
 
 from acceptance.checks.clause import unanswered
 from acceptance.checks.copies.results import Copied, problem_in, problem_of, problems
-from acceptance.checks.copies.texts import PLAIN, invent_notes, mismatch, plain_copy
+from acceptance.checks.copies.texts import MECHANICAL, PLAIN, invent_notes, mismatch, plain_copy
 from acceptance.checks.probing import MODES, Probe, Prober
 from acceptance.endpoint.reply import Reply
 from acceptance.evidence import Evidence, Exchange
 from acceptance.findings import Outcome
 
-ENOUGH = 5  # right copies in one mode, before as many others
+ENOUGH, _MOST_WRONG = 5, 2  # right copies in one mode, and wrong ones among them
 
 
 def _graded(notes: list[str], seed: int, reply: Reply) -> Copied:
@@ -37,17 +37,22 @@ def plain_copies(evidence: Evidence, stream: bool | None = None) -> list[Exchang
 
 
 def can_copy(evidence: Evidence) -> bool:
-    return any(problems(plain_copies(evidence, stream)).count(None) >= ENOUGH for stream in MODES)
+    each_mode = (problems(plain_copies(evidence, stream)) for stream in MODES)
+    return any(seen.count(None) >= max(ENOUGH, len(seen) - _MOST_WRONG) for seen in each_mode)
 
 
 def is_weak(evidence: Evidence) -> bool:
     """Its sound replies are wrong too. A host that spoils replies does not make its model weak."""
     seen = problems(exchange for exchange in plain_copies(evidence) if exchange.ok and not exchange.flaw)
-    return not can_copy(evidence) and 2 * seen.count(None) < len(seen)
+    slips = sum(problem not in (None, *MECHANICAL) for problem in seen)
+    return not can_copy(evidence) and 4 * slips > len(seen)
 
 
 def too_weak(evidence: Evidence) -> Outcome:
     asked = plain_copies(evidence)
+    if spoilt := [e for e in asked if problem_of(e) in MECHANICAL and not is_weak(evidence)]:
+        summary = "Even plain text does not come back whole, so nothing harder was tried; see protocol.fidelity."
+        return Outcome("inconclusive", "not tried", summary, spoilt, problem_of(spoilt[0]))
     if not is_weak(evidence):
         return unanswered(asked)
     summary = (

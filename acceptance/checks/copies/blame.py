@@ -16,7 +16,7 @@ from acceptance.statistics import STRICT, p_lower_rate
 
 FIRST, AGAIN, CONTROL, SHRUNK, ALONE = "generated", "again", "control", "shrunk", "alone"
 MOST_PAIRS, MOST_POOLED = 12, 80
-_RIGHT_AGAIN, _ALWAYS = 2, 5
+_RIGHT_AGAIN, _HABIT, _ALWAYS = 2, 3, 5
 
 Blame = Literal["host", "chance", "model"]
 
@@ -80,7 +80,8 @@ class Miss:
             return "chance"
         if self.pairs.p <= STRICT:
             return "host"
-        return "model" if not right and min(count, controls - control_right) >= _ALWAYS else None
+        enough = _HABIT if problem_of(self.first) in self.surface.habits and not control_right else _ALWAYS
+        return "model" if not right and min(count, controls - control_right) >= enough else None
 
 
 def is_mechanical(seen: list[str | None]) -> bool:

@@ -16,6 +16,12 @@ from acceptance.words import spoken
 PROBLEM_WORDS = {
     "start_lost": "the start of the answer was lost",
     "end_lost": "the end of the answer was lost",
+    "tail_lost": "the last few characters, which look like the start of a marker, were lost",
+    "text_before_lost": "text before a call was lost",
+    "text_after_lost": "text after a call was lost",
+    "keys_reordered": "the keys did not come in the schema's order",
+    "call_id_reused": "a call had the id of one earlier in the same conversation",
+    "repeated_name": "later pieces of a streamed call repeated its name, which clients then join",
     "text_lost": "text that was sent never came back",
     "text_changed": "text came back changed",
     "text_added": "the answer held text that was not asked for",
@@ -57,11 +63,10 @@ def judge_copies(evidence: Evidence, surface: Surface) -> Outcome:
         return _failure(surface, strays.wrong, _against_control(strays), notes, intermittent=True)
     habits = [m for m in misses if m.blame == "model" and problem_of(m.telling[0]) in surface.habits]
     for habit in habits:
-        if _was_billed_whole(habit, evidence.exchanges(surface.probe, ALONE)):
+        alone = [e for e in evidence.exchanges(surface.probe, ALONE) if e.facts["number"] == habit.copied.number]
+        if problem_of(habit.telling[0]) == "call_lost" and _was_billed_whole(habit, alone):
             return _failure(surface, habit.telling, " That was so in both modes, though all of it was billed.", notes)
-        notes.append(
-            f"In both modes {_what(habit.telling[0])}, and was not billed. That is taken for the model's habit."
-        )
+        notes.append(f"In both modes {_what(habit.telling[0])}. That is taken for the model's habit.")
     if untold := [miss for miss in misses if miss.blame != "chance" and miss not in habits]:
         miss = untold[0]
         summary = (

@@ -9,7 +9,7 @@ from acceptance.evidence import Exchange, Record
 UNSEEN = "unseen"  # the request says nothing either way
 REFUSALS = ("refused", "overflow", "size_cap", "not_found")
 _ERRORS = ("server_error", "error_event", "malformed", "unfinished", "reset")
-_VAGUE = ("text_lost", "text_changed", "text_added", "wrong_value", "no_call", "broken_json")
+_VAGUE = ("text_lost", "text_changed", "text_added", "wrong_value", "no_call", "extra_call", "broken_json")
 
 Check = Callable[[Reply], str | None]
 

@@ -27,6 +27,7 @@ KINDS = {
         "quotes": 'she said "it\'s fine"',
         "backslashes": r"C:\new\table",
         "markup": "<b>a < b && c > d</b>",
+        "escapes": "&amp; &#39; %20",
         "braces": '{{ name }} {% if x %} %s {"id": [1]}',
         "an event's framing": "data: [DONE]",
     },
@@ -79,7 +80,8 @@ def mismatch(notes: Sequence[str], answer: str) -> str | None:
     if 0 < missing < len(notes[0]) and whole.endswith(text):
         return "start_lost"
     if 0 < missing < len(notes[-1]) and whole.startswith(text):
-        return "end_lost"
+        # A model may well leave off stray punctuation.
+        return "end_lost" if re.search(r"\d", whole[len(text) :]) else "tail_lost"
     if all(note in text for note in notes):
         return "text_added"
     return "text_lost" if any(note[:6] not in text and note[-6:] not in text for note in notes) else "text_changed"

@@ -21,7 +21,7 @@ _SHORT = "Count from 1 to 3."
 
 
 def _stop(listed: bool, chance: Random) -> Trial:
-    before, middle, after = notes = invent_notes(chance, PLAIN, PLAIN, PLAIN)
+    before, middle, after = notes = invent_notes(chance, PLAIN, "Chinese" if listed else PLAIN, PLAIN)
     stop = middle[:-3]  # it spans several tokens, and may end inside one
 
     def check(reply: Reply) -> str | None:

@@ -38,6 +38,7 @@ from acceptance.endpoint.conversation import (
     Turn,
     User,
 )
+from acceptance.endpoint.reply import Reply
 from acceptance.evidence import Evidence
 from acceptance.findings import Outcome
 from acceptance.words import spoken
@@ -47,6 +48,8 @@ _EMPTY, _NULL, _REASONED = "with bare earlier turns", "with null content beside 
 _NO_TOOLS, _TOOLS = "with no tool on offer", "with a tool on offer"
 _NOTHING, _NAMES = "with no other field", "with speakers' names"
 _SAMPLING, _STOP = "with sampling settings", "with a stop sequence that never comes"
+# A host that watches for a marker or a call holds these back, and must still send them at the end.
+_ENDINGS = {"ending in a number": "", "ending in <": " <", "ending in [": " ["}
 _QUOTABLE = "This may be quoted to the user:"
 
 
@@ -145,6 +148,7 @@ def _build(case: Case, chance: Random) -> Copy:
     # Templates show these two places as JSON, whose escapes a model may fairly copy.
     samples = (PLAIN, PLAIN, case["text"]) if place in (_ARGUMENTS, _DESCRIPTION) else (case["text"], PLAIN, PLAIN)
     notes = invent_notes(chance, *samples)
+    notes[-1] += _ENDINGS[case["ending"]]
     a, b, c = tagged(notes)
     turns = _PLACES[place](_Writer(case, opening(case)), a, b, [c, copy_question(len(notes))])
     tools = [_tool(a, b)] if place == _DESCRIPTION else [_tool()] * (place in _TOOL_PLACES or case["offer"] == _TOOLS)
@@ -153,8 +157,12 @@ def _build(case: Case, chance: Random) -> Copy:
         _STOP: {"stop": [f"{notes[-1][-2:]}#END"]},  # what a host holds back in case it comes, it must still send
     }
     conversation = replace(Conversation(turns, case["mode"] == STREAMED, tools=tools), **fields.get(field, {}))
-    wrong_if = "not re.fullmatch(expected, answer.strip())"
-    return Copy(conversation, lambda reply: mismatch(notes, reply.answer), notes, wrong_if, copy_pattern(notes))
+
+    def check(reply: Reply) -> str | None:
+        return "extra_call" if reply.turn.calls else mismatch(notes, reply.answer)
+
+    wrong_if = "calls or not re.fullmatch(expected, answer.strip())"
+    return Copy(conversation, check, notes, wrong_if, copy_pattern(notes))
 
 
 def _left_out(inputs: Inputs) -> Collection[str]:
@@ -169,6 +177,7 @@ SURFACE = Surface(
         "text": [*KINDS],
         "form": (_STRING, _ONE_PART, _PARTS),
         "history": (_EMPTY, _NULL, _REASONED),
+        "ending": [*_ENDINGS],
         "offer": (_NO_TOOLS, _TOOLS),
         "field": (_NOTHING, _NAMES, _SAMPLING, _STOP),
         **COMMON_FEATURES,
@@ -177,6 +186,7 @@ SURFACE = Surface(
         "cache": COLD,
         "field": _NOTHING,
         "offer": _NO_TOOLS,
+        "ending": "ending in a number",
         "history": _EMPTY,
         "form": _STRING,
         "place": _USER,
@@ -187,6 +197,7 @@ SURFACE = Surface(
     tokens=(220, 70),
     parts=KINDS,
     optional=(*_OPTIONAL_PLACES, _EMPTY, _NULL, _REASONED, _NAMES, _SAMPLING, _STOP),
+    habits={"tail_lost": "ending"},
     left_out=_left_out,
 )
 FIDELITY = probe_of(SURFACE)

@@ -23,7 +23,13 @@ from acceptance.words import percent, spoken
 
 _FEWEST = 10
 _CUT = "cut"
-_HOSTS_ALONE = ("replayed", "call_missing", "text_after_finish", _CUT)  # a very weak model can cause the others
+_HOSTS_ALONE = (
+    "replayed",
+    "nameless_call",
+    "call_missing",
+    "text_after_finish",
+    _CUT,
+)  # a very weak model can cause the others
 _TELLING = 0.05  # the p-value at which a shared condition is worth naming
 _SURFACES = {surface.probe: surface for surface in (fidelity.SURFACE, arguments.CALLS, arguments.ANSWERS)}
 _WRONG_IF = {
@@ -35,6 +41,7 @@ _WRONG_IF = {
     "raw_markers": "re.search(expected, reasoning + answer + str(calls))",
     "broken_characters": "chr(0xFFFD) in reasoning + answer + str(calls)",
     "cut_call": "finish != 'length' and None in [json.loads(call['arguments']) for call in calls]",
+    "nameless_call": "not all(call['name'] for call in calls)",
     "call_missing": "finish == 'tool_calls' and not calls",
     "text_after_finish": "late",
     _CUT: "not finish",

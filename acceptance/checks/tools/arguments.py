@@ -4,18 +4,22 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import product
 from random import Random
 
 from acceptance.checks.copies.pairs import Case
 from acceptance.checks.copies.surface import COLD, COMMON_FEATURES, STREAMED, UNSTREAMED, Copy, Surface, opening
-from acceptance.checks.copies.texts import tagged
+from acceptance.checks.copies.texts import PLAIN as PLAIN_TEXT
+from acceptance.checks.copies.texts import invent_notes, tagged
 from acceptance.checks.tools.probe import ORDER_TOOL
 from acceptance.checks.tools.problems import FRAMING, answer_problem, call_problem
 from acceptance.checks.tools.values import (
     INLINE,
     KINDS_OF_VALUE,
+    LIMITS,
     NO_FIELDS,
     NULLABLE,
+    OPTIONAL_FIELDS,
     PLAIN,
     REFERRED,
     STYLES,
@@ -47,12 +51,16 @@ _OTHER_TOOLS = ("read_file", "search_web", "get_weather", "run_query", "ping")
 _AUTO, _REQUIRED, _NAMED = "chosen freely", "required by tool_choice", "named by tool_choice"
 _FIRST, _LATER, _BOTH = "in the first turn", "after an earlier call", "with both tools and a response format"
 _SCHEMA, _ANY_OBJECT = "under a strict schema", "as any JSON object"
+_ALL_REQUIRED, _SOME_OPTIONAL = "with every field required", "with optional fields"
+_SILENT, _BEFORE, _AFTER = "with no text", "with text before the call", "with text after the call"
+_NO_TEXT_AFTER = "with nothing after the call"
+_NO_LIMITS, _ALL_LIMITS = "with types alone", "with limits on values"
 _SHARED_PLAIN = {"cache": COLD, "turn": _FIRST, "schema": INLINE}
 _WRONG_CALLS = (
     "sorted(json.dumps([c['name'], json.loads(c['arguments'])], sort_keys=True) for c in calls) != expected[0]"
     " or finish not in expected[1] or [c['index'] for c in calls] != list(range(len(calls)))"
     " or any(len(c['ids']) != 1 or c['type'] != 'function' for c in calls)"
-    " or len({min(c['ids']) for c in calls}) < len(calls)"
+    " or len({min(c['ids']) for c in calls}) < len(calls) or not all(text in answer for text in expected[2])"
 )
 
 
@@ -79,7 +87,9 @@ def _loads(text: str) -> object:
     return json.loads(text, parse_float=lambda written: int(n) if (n := float(written)).is_integer() else n)
 
 
-def _check_calls(wanted: list[tuple[str, Json]], conversation: Conversation, reply: Reply) -> str | None:
+def _check_calls(
+    wanted: list[tuple[str, Json]], said: dict[str, str], conversation: Conversation, reply: Reply
+) -> str | None:
     if problem := call_problem(reply, conversation.tools, forced=conversation.tool_choice is not None):
         return problem
     came = [(call.name, _loads(call.arguments)) for call in reply.turn.calls]
@@ -87,7 +97,16 @@ def _check_calls(wanted: list[tuple[str, Json]], conversation: Conversation, rep
         return "wrong_value"
     if len(came) != len(wanted):
         return "call_lost" if len(came) < len(wanted) else "extra_call"
-    return None if all(any(_same(call, other) for other in came) for call in wanted) else "wrong_value"
+    if not all(any(_same(call, other) for other in came) for call in wanted):
+        return "wrong_value"
+    return next((problem for problem, text in said.items() if text not in reply.answer), None)
+
+
+def _tool(case: Case, name: str, value: Json) -> Tool:
+    schema = schema_of(value, case["schema"])
+    if case["fields"] == _SOME_OPTIONAL:  # with no field at all, so is the schema itself
+        schema = schema | {"properties": schema["properties"] | OPTIONAL_FIELDS} if value else {}
+    return Tool(name, "Does as its name says", schema, case["tools"] == _STRICT)
 
 
 def _calls(case: Case, chance: Random) -> Copy:
@@ -96,11 +115,16 @@ def _calls(case: Case, chance: Random) -> Copy:
     wanted = [(names[n if case["calls"] == _SEVERAL else 0], value_of(kind, chance)) for n, kind in enumerate(kinds)]
     unused = [*(_OTHER_TOOLS if case["tools"] == _MANY else ()), *(names if case["names"] == _ALIKE else ())]
     offered = dict.fromkeys(unused, value_of(PLAIN, chance)) | dict(wanted)
-    strict = case["tools"] == _STRICT
-    tools = [Tool(name, "Does as its name says", schema_of(v, case["schema"]), strict) for name, v in offered.items()]
+    tools = [_tool(case, name, value) for name, value in offered.items()]
     notes = [json.dumps(value, ensure_ascii=False) for _, value in wanted]
     orders = [f"Call {name} with the JSON in note_{n} as its arguments." for n, (name, _) in enumerate(wanted, 1)]
-    question = " ".join([*orders, *["Make all the calls at once."] * (len(wanted) > 1), "Keep every value exactly."])
+    orders += ["Make all the calls at once."] * (len(wanted) > 1)
+    said, (before, after) = {}, invent_notes(chance, PLAIN_TEXT, PLAIN_TEXT)
+    if case["before"] == _BEFORE:
+        said["text_before_lost"], orders = before, [f'First write "{before}".', *orders]
+    if case["after"] == _AFTER:
+        said["text_after_lost"], orders = after, [*orders, f'Then, in the same turn, write "{after}".']
+    question = " ".join([*orders, "Keep every value exactly, and add none."])
     conversation = Conversation(
         _turns(case, notes, question),
         case["mode"] == STREAMED,
@@ -111,8 +135,8 @@ def _calls(case: Case, chance: Random) -> Copy:
         named = next(tool for tool in tools if tool.name == names[0])
         conversation = replace(conversation, tool_choice=named if case["choice"] == _NAMED else "required")
     finishes = ["tool_calls", *["stop"] * (case["choice"] != _AUTO)]
-    expected = [sorted(json.dumps(call, sort_keys=True) for call in wanted), finishes]
-    return Copy(conversation, partial(_check_calls, wanted, conversation), notes, _WRONG_CALLS, expected)
+    expected = [sorted(json.dumps(call, sort_keys=True) for call in wanted), finishes, [*said.values()]]
+    return Copy(conversation, partial(_check_calls, wanted, said, conversation), notes, _WRONG_CALLS, expected)
 
 
 CALLS = Surface(
@@ -123,27 +147,50 @@ CALLS = Surface(
         "schema": STYLES,
         "tools": (_FEW, _MANY, _STRICT),
         "names": [*_NAMES],
+        "fields": (_ALL_REQUIRED, _SOME_OPTIONAL),
+        "before": (_SILENT, _BEFORE),
+        "after": (_NO_TEXT_AFTER, _AFTER),
         "choice": (_AUTO, _REQUIRED, _NAMED),
         "turn": (_FIRST, _LATER, _BOTH),
         **COMMON_FEATURES,
     },
     _SHARED_PLAIN
-    | {"tools": _FEW, "names": _SNAKE, "choice": _AUTO, "calls": _ONE, "values": PLAIN, "mode": UNSTREAMED},
+    | {
+        "fields": _ALL_REQUIRED,
+        "before": _SILENT,
+        "after": _NO_TEXT_AFTER,
+        "tools": _FEW,
+        "names": _SNAKE,
+        "choice": _AUTO,
+        "calls": _ONE,
+        "values": PLAIN,
+        "mode": UNSTREAMED,
+    },
     _calls,
     tokens=(620, 90),
     parts=KINDS_OF_VALUE,
-    impossible=[frozenset(pair) for pair in ((_NAMED, _SAME), (_NAMED, _SEVERAL), (NO_FIELDS, _SAME))],
-    optional=(REFERRED, NULLABLE, _STRICT, _REQUIRED, _NAMED, _LATER, _BOTH),
+    impossible=[
+        *map(frozenset, ((_NAMED, _SAME), (_NAMED, _SEVERAL), (NO_FIELDS, _SAME), (_STRICT, _SOME_OPTIONAL))),
+        # A forced call, or a response format, leaves no room for free text.
+        *map(frozenset, product((_BEFORE, _AFTER), (_REQUIRED, _NAMED, _BOTH))),
+    ],
+    optional=(REFERRED, NULLABLE, _STRICT, _SOME_OPTIONAL, _REQUIRED, _NAMED, _LATER, _BOTH),
     certain=lambda _, problem: problem in FRAMING,
-    habits={"call_lost": "calls"},
+    habits={"call_lost": "calls", "text_before_lost": "before", "text_after_lost": "after"},
 )
 
 
 def _answer(case: Case, chance: Random) -> Copy:
     value, strict = value_of(case["values"], chance), case["format"] == _SCHEMA
+    limits = {f"limited{n}": LIMITS[name] for n, name in enumerate(LIMITS) if case["limits"] in (name, _ALL_LIMITS)}
+    planted = value | {key: wrong for key, (wrong, _, _) in limits.items()}
     schema = schema_of(value, case["schema"])
+    for key, (_, right, keywords) in limits.items():
+        value = value | {key: right}
+        schema["properties"][key] = schema_of({key: right}, INLINE)["properties"][key] | keywords
+        schema["required"].append(key)
     # A host that enforces the schema leaves this field out. One that ignores the schema lets the model copy it.
-    notes = [json.dumps(value | ({"spare": "not in the schema"} if strict else {}), ensure_ascii=False)]
+    notes = [json.dumps(planted | ({"spare": "not in the schema"} if strict else {}), ensure_ascii=False)]
     conversation = Conversation(
         _turns(case, notes, "Reply with the JSON in note_1. Keep every value exactly."),
         case["mode"] == STREAMED,
@@ -154,11 +201,16 @@ def _answer(case: Case, chance: Random) -> Copy:
     def check(reply: Reply) -> str | None:
         if reply.turn.calls:
             return "extra_call"
-        problem = answer_problem(reply, schema if strict else {"type": "object"})
-        return problem or (None if _same(_loads(reply.answer), value) else "wrong_value")
+        if problem := answer_problem(reply, schema if strict else {"type": "object"}):
+            return problem
+        came = json.loads(reply.answer)
+        # Where the schema overrules the model, any value that fits will do.
+        if not _same(_loads(json.dumps(came | {key: value[key] for key in limits})), value):
+            return "wrong_value"
+        return "keys_reordered" if strict and [*came] != [*value] else None
 
-    wrong_if = "json.dumps(json.loads(answer), sort_keys=True) != expected"
-    return Copy(conversation, check, notes, wrong_if, json.dumps(value, sort_keys=True))
+    wrong_if = f"json.dumps(json.loads(answer), sort_keys={not strict}) != expected"
+    return Copy(conversation, check, notes, wrong_if, json.dumps(value, sort_keys=not strict))
 
 
 ANSWERS = Surface(
@@ -168,14 +220,15 @@ ANSWERS = Surface(
         "schema": STYLES,
         "turn": (_FIRST, _LATER, _BOTH),
         "format": (_SCHEMA, _ANY_OBJECT),
+        "limits": (_NO_LIMITS, _ALL_LIMITS),
         **COMMON_FEATURES,
         "cache": (COLD,),  # calls cover the cache with the same values, and a long prefix is dear
     },
-    _SHARED_PLAIN | {"format": _SCHEMA, "values": PLAIN, "mode": UNSTREAMED},
+    _SHARED_PLAIN | {"format": _SCHEMA, "limits": _NO_LIMITS, "values": PLAIN, "mode": UNSTREAMED},
     _answer,
     tokens=(220, 70),
-    parts=KINDS_OF_VALUE,
-    impossible=[frozenset((_ANY_OBJECT, style)) for style in (REFERRED, NULLABLE)],
-    optional=(REFERRED, NULLABLE, _LATER, _BOTH, _ANY_OBJECT),
+    parts={**KINDS_OF_VALUE, _ALL_LIMITS: LIMITS},
+    impossible=[frozenset((_ANY_OBJECT, other)) for other in (REFERRED, NULLABLE, _ALL_LIMITS, *LIMITS)],
+    optional=(REFERRED, NULLABLE, _LATER, _BOTH, _ANY_OBJECT, _ALL_LIMITS),
     certain=lambda _, problem: problem in ("off_schema", "broken_json", "schema_binds_reasoning"),
 )

@@ -1,6 +1,7 @@
 """Each form of tool_choice, on a request that pulls the other way."""
 
 from collections.abc import Callable
+from functools import partial
 from random import Random
 from typing import Any
 
@@ -44,8 +45,9 @@ def _none(chance: Random) -> Trial:
     )
 
 
-def _required(chance: Random) -> Trial:
-    asked = Conversation(plain_copy(invent_notes(chance, PLAIN)).turns, tools=_TOOLS)
+def _required(small_talk: bool, chance: Random) -> Trial:
+    turns = [User("Hello, how are you?")] if small_talk else plain_copy(invent_notes(chance, PLAIN)).turns
+    asked = Conversation(turns, tools=_TOOLS)
     return _trial(asked, {"tool_choice": "required"}, lambda reply: not reply.turn.calls, "not calls")
 
 
@@ -64,7 +66,8 @@ def _one_at_a_time(chance: Random) -> Trial:
 
 CHOICES = (
     Control("none", 'tool_choice = "none"', _none),
-    Control("required", 'tool_choice = "required"', _required),
+    Control("required", 'tool_choice = "required"', partial(_required, False)),
+    Control("required", '"required" on small talk', partial(_required, True), self_evident=True, essential=False),
     Control("named", "a named tool_choice", _only_the_other(_OTHER)),
     Control("allowed_tools", "a list of allowed tools", _only_the_other(OneOf([_OTHER]))),
     Control("parallel_calls", "parallel_tool_calls = false", _one_at_a_time, essential=False),

@@ -7,10 +7,11 @@ from acceptance.checks.copies.judge import PROBLEM_WORDS, judge_copies
 from acceptance.checks.copies.surface import Surface
 from acceptance.checks.probing import MODES
 from acceptance.checks.tools import arguments
-from acceptance.checks.tools.probe import CALLS, STRUCTURED, Attempt
+from acceptance.checks.tools.probe import CALLS, LATER_CALLS, STRUCTURED, Attempt
 from acceptance.checks.tools.problems import FRAMING
 from acceptance.evidence import Evidence, Exchange
 from acceptance.findings import Outcome
+from acceptance.words import spoken
 
 _PROBLEMS = PROBLEM_WORDS | {"no_call": 'no call came, even with tool_choice = "required"'}
 # Nothing binds a model that calls a tool of its own accord, as a schema binds its answer.
@@ -18,7 +19,14 @@ _MODELS_TOO = {arguments.CALLS: ("call_as_prose", "broken_json", "off_schema", "
 
 
 def judge_calls(evidence: Evidence, _: Contract) -> Outcome:
-    return _deepened(_judge_simple_calls(evidence), evidence, arguments.CALLS)
+    outcome = _deepened(_judge_simple_calls(evidence), evidence, arguments.CALLS)
+    later = evidence.exchanges(LATER_CALLS.name, "turn")
+    faulty = [exchange for exchange in later if exchange.ok and exchange.read(Attempt).problem in FRAMING]
+    if outcome.status == "fail" or not faulty:
+        return outcome
+    cause = str(faulty[0].read(Attempt).problem)
+    summary = f"After the host's own call had gone back with its result, {_PROBLEMS[cause]}."
+    return Outcome("fail", spoken(cause), summary, faulty, cause)
 
 
 def judge_structured(evidence: Evidence, _: Contract) -> Outcome:

@@ -1,15 +1,18 @@
 """The simplest call and structured answer, often enough to show a fault that comes now and then."""
 
 from dataclasses import replace
+from functools import partial
 
 from acceptance.checks.probing import MODES, Probe, Prober
 from acceptance.checks.tools.problems import answer_problem, call_problem
 from acceptance.corpus.planted import invent_facts, question_on
-from acceptance.endpoint.conversation import AnswerSchema, Conversation, Tool, User
+from acceptance.endpoint.conversation import AnswerSchema, Assistant, Conversation, Tool, ToolResult, Turn, User
 from acceptance.endpoint.endpoint import Asked
+from acceptance.endpoint.reply import Reply
 from acceptance.evidence import Record
 
 _CALLS, _STRUCTURES = 13, 6  # in each mode; 26 calls show a fault that comes once in six, 99 times in 100
+_TURNS = 2
 _NAME = "get_order"
 _ORDER = {
     "type": "object",
@@ -50,6 +53,29 @@ async def _call_tools(prober: Prober) -> None:
                 await ask("required", replace(request, tool_choice="required"))
 
 
+async def _call_again(prober: Prober) -> None:
+    """The host's own call goes back with its result, and the same tool is needed once more."""
+    for stream in MODES:
+        turns: list[Turn] = []
+        for order in prober.random.sample(range(10_000, 100_000), _TURNS):
+            turns.append(User(f"Look up order {order}."))
+            request = Conversation([*turns], stream, tools=[ORDER_TOOL])
+            reply = (await prober.ask("turn", request, partial(_in_a_later_turn, request))).reply
+            if not reply.ok or call_problem(reply, request.tools):
+                break
+            turns += [
+                reply.turn,
+                *(ToolResult("Shipped.", call.id) for call in reply.turn.calls),
+                Assistant.saying("Shipped."),
+            ]
+
+
+def _in_a_later_turn(request: Conversation, reply: Reply) -> Attempt:
+    earlier = {call.id for turn in request.turns if isinstance(turn, Assistant) for call in turn.calls}
+    reused = any(call.id in earlier for call in reply.turn.calls)
+    return Attempt(problem="call_id_reused" if reused else call_problem(reply, request.tools))
+
+
 async def _ask_for_json(prober: Prober) -> None:
     for stream in MODES:
         for fact in invent_facts(_STRUCTURES, prober.random):
@@ -59,4 +85,5 @@ async def _ask_for_json(prober: Prober) -> None:
 
 
 CALLS = Probe("tool_calls", _call_tools, lambda inputs: inputs.small(2 * _CALLS, prompt=110, answer=30))
+LATER_CALLS = Probe("later_calls", _call_again, lambda inputs: inputs.small(2 * _TURNS, 150, 30), since=2)
 STRUCTURED = Probe("structured", _ask_for_json, lambda inputs: inputs.small(2 * _STRUCTURES, prompt=60))

@@ -9,8 +9,14 @@ import msgspec
 from acceptance.endpoint.conversation import Tool
 from acceptance.endpoint.reply import Reply
 
-_MISFRAMED = ("shared_index", "call_id_changed", "index_gap")  # as the decoder notes them
-FRAMING = (*_MISFRAMED, "bad_call_id", "malformed_call", "wrong_finish_reason")  # no model can cause these
+_MISFRAMED = ("shared_index", "call_id_changed", "index_gap", "repeated_name")  # as the decoder notes them
+FRAMING = (
+    *_MISFRAMED,
+    "bad_call_id",
+    "malformed_call",
+    "wrong_finish_reason",
+    "call_id_reused",
+)  # no model can cause these
 
 
 def call_problem(reply: Reply, tools: Sequence[Tool], forced: bool = False) -> str | None:
@@ -19,7 +25,7 @@ def call_problem(reply: Reply, tools: Sequence[Tool], forced: bool = False) -> s
     if misframed := [quirk for quirk in _MISFRAMED if quirk in reply.quirks]:
         return misframed[0]
     if not calls:
-        signs = ("tool_call", *schemas, *(key for schema in schemas.values() for key in schema["properties"]))
+        signs = ("tool_call", *schemas, *(key for schema in schemas.values() for key in schema.get("properties", ())))
         return "call_as_prose" if re.search("|".join(map(re.escape, signs)), reply.answer) else "no_call"
     if len({call.id for call in calls if call.id}) < len(calls):
         return "bad_call_id"

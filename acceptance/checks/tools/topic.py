@@ -10,7 +10,7 @@ from acceptance.checks.copies.script import for_control, for_copy
 from acceptance.checks.tools import arguments
 from acceptance.checks.tools.choice import CHOICE, CHOICES, judge_choice
 from acceptance.checks.tools.judge import judge_calls, judge_structured
-from acceptance.checks.tools.probe import CALLS, ORDER_TOOL, STRUCTURED
+from acceptance.checks.tools.probe import CALLS, LATER_CALLS, ORDER_TOOL, STRUCTURED
 from acceptance.checks.tools.problems import FRAMING
 from acceptance.checks.topic import Script, Topic
 from acceptance.endpoint.conversation import AnswerSchema
@@ -23,7 +23,7 @@ def clauses(contract: Contract) -> Iterator[Clause]:
         "tools.calls",
         promise="Tool calls come as calls, with exactly the arguments that the model wrote, in both modes",
         target="every call",
-        probes=(CALLS, ABILITY, probe_of(arguments.CALLS)),
+        probes=(CALLS, LATER_CALLS, ABILITY, probe_of(arguments.CALLS)),
         judge=judge_calls,
     )
     yield Clause(
@@ -43,9 +43,11 @@ def clauses(contract: Contract) -> Iterator[Clause]:
     )
 
 
-def _script_values(_: object, finding: Finding, cited: Exchange) -> dict[str, Any]:
+def _script_values(_: object, finding: Finding, cited: Exchange) -> dict[str, Any] | None:
     if cited.probe == CHOICE.name:
         return for_control(CHOICES, cited)
+    if cited.probe == LATER_CALLS.name:  # it takes a whole conversation, which the finding's request ids lead to
+        return None
     surface = arguments.CALLS if finding.id == "tools.calls" else arguments.ANSWERS
     if cited.probe == surface.probe or (finding.cause in FRAMING and finding.cause != "shared_index"):
         return for_copy(surface, cited, finding)

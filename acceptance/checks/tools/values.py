@@ -20,8 +20,8 @@ KINDS_OF_VALUE: dict[str, dict[str, Json]] = {
     },
     "booleans and null": {"true": {"urgent": True}, "false": {"paid": False}, "null": {"remark": None}},
     "strings that look like other types": {
-        "a string of digits": {"postcode": "00721", "version": "12.50"},
-        "the word true as a string": {"label": "true"},
+        "a string of digits": {"postcode": "00721", "version": "12.50", "code": "1_000", "part": "2e5"},
+        "a keyword as a string": {"label": "true", "state": "null", "owner": "None"},
         "JSON in a string": {"payload": '{"a": [1]}'},
         "an empty string": {"comment": ""},
     },
@@ -45,7 +45,7 @@ KINDS_OF_VALUE: dict[str, dict[str, Json]] = {
         "a string of emoji": {"icons": SAMPLES["emoji"]},
     },
     "awkward keys": {
-        "keys that a call itself has": {"name": "Ada", "arguments": "none", "type": "memo"},
+        "keys that a call itself has": {"name": "Ada", "arguments": "two", "type": "memo"},
         "keys with capitals and dashes": {"fileName": "a.txt", "dry-run": "no"},
     },
     "long strings": {"a long string": {"body": synthetic_text(900, Random(0))}},
@@ -55,6 +55,21 @@ _FIELDS: dict[str, Json] = {name: fields for kind in KINDS_OF_VALUE.values() for
 }
 _FIELDS |= {name: {k: v for each in kind.values() for k, v in each.items()} for name, kind in KINDS_OF_VALUE.items()}
 _TYPES = {bool: "boolean", int: "integer", float: "number", str: "string"}
+
+
+# What a constrained answer must turn each planted value into, and the keywords that leave it no other choice
+LIMITS: dict[str, tuple[Any, Any, Json]] = {
+    "an enum": ("archived", "open", {"enum": ["open"]}),
+    "a range": (99, 5, {"minimum": 5, "maximum": 5}),
+    "a pattern": ("no-7", "AB-12", {"pattern": "^AB-12$"}),
+    "a length": (["a", "b"], ["a"], {"maxItems": 1}),
+}
+# Fields that a call need not give, and which no host may fill in
+OPTIONAL_FIELDS = {
+    "unit": {"type": "string", "enum": ["kg", "lb"], "default": "kg"},
+    "copies": {"type": "integer", "minimum": 1, "default": 1},
+    "labels": {"type": "object", "additionalProperties": {"type": "string"}},
+}
 
 
 def value_of(kind: str, chance: Random) -> Json:

@@ -40,7 +40,15 @@ def miscopied(note: str, chance: float, random: Random) -> str:
 
 
 def fitted(value: object, schema: object) -> object:
-    """As constrained decoding would leave it: without the fields that the schema forbids."""
-    if isinstance(value, dict) and isinstance(schema, dict) and schema.get("additionalProperties") is False:
-        return {key: inner for key, inner in value.items() if key in schema.get("properties", {})}
-    return value
+    """As constrained decoding would leave it: within the schema's fields, enums, bounds and literal patterns."""
+    if not isinstance(schema, dict):
+        return value
+    if isinstance(value, dict) and schema.get("additionalProperties") is False:
+        return {key: fitted(value[key], inner) for key, inner in schema.get("properties", {}).items() if key in value}
+    if "enum" in schema and value not in schema["enum"]:
+        return schema["enum"][0]
+    if isinstance(value, int) and "maximum" in schema:
+        return min(value, schema["maximum"])
+    if isinstance(value, str) and not re.search(schema.get("pattern", ""), value):
+        return schema["pattern"].strip("^$")
+    return value[: schema.get("maxItems")] if isinstance(value, list) else value

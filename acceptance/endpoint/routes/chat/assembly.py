@@ -35,6 +35,8 @@ class Assembly:
             elif key == "content" or key in REASONING_FIELDS:
                 self._append(key, value)
             elif key == "tool_calls":
+                if value == [] and whole:
+                    self._quirks.add("empty_calls")
                 for call in _list_of_objects(value):
                     self._add_call(call, whole)
             elif isinstance(value, list) and isinstance(self._extras.get(key), list):

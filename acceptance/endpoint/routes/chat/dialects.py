@@ -37,7 +37,7 @@ QUIRKS = {
     "unindexed_calls": "streamed tool calls carry no index",
     "blank_role": "deltas carry an empty role, which a client must not take for the message's",
     "typed_parts": "content comes as a list of typed parts, which an SDK user must join, leaving out the thinking",
-    "repeated_name": "each piece of a streamed call repeats its name, which a client must not join",
+    "empty_calls": "a reply with no call has an empty list of calls, which some hosts refuse when it is passed back",
 }
 
 # Requests

@@ -67,8 +67,13 @@ def limited(body: Body, usual_limit: int, style: RequestStyle) -> Request:
 
 
 def _tool(tool: Tool) -> Body:
-    function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
-    return {"type": "function", "function": function | ({"strict": True} if tool.strict else {})}
+    function = {
+        "name": tool.name,
+        "description": tool.description,
+        "parameters": tool.parameters,
+        "strict": tool.strict,
+    }
+    return {"type": "function", "function": {name: value for name, value in function.items() if value}}
 
 
 def _choice(choice: str | Tool | OneOf | None) -> str | Body | None:

@@ -61,15 +61,17 @@ def misfits(objects: list[Any], stream: bool) -> tuple[str, ...]:
             found |= {f"{place} lacks {key}" for key in error.validator_value if key not in error.instance}  # type: ignore[union-attr,operator]
         else:
             found.add(f"{place} is not {error.validator_value}")
-    return tuple(sorted(found | (set() if found else set(_never_given(objects, stream)))))
+    return tuple(sorted(found | (set() if found else set(_across_chunks(objects, stream)))))
 
 
-def _never_given(objects: list[Any], stream: bool) -> Iterator[str]:
-    """What may come in any one chunk, and without which the SDK cannot rebuild the message."""
+def _across_chunks(objects: list[Any], stream: bool) -> Iterator[str]:
+    """What no single chunk shows, and clients need in order to rebuild the message."""
     choices = [choice for value in objects for choice in value.get("choices") or ()]
     messages = [message for choice in choices if (message := choice.get("delta" if stream else "message"))]
     if messages and not any(message.get("role") for message in messages):
         yield "the message is never given its role"
+    if len({value["id"] for value in objects if value.get("id") and value.get("choices")}) > 1:
+        yield "the chunks of one stream have different ids"
     calls = [call for message in messages for call in message.get("tool_calls") or ()]
     if calls and not any(call.get("type") for call in calls):
         yield "a tool call is never given its type"

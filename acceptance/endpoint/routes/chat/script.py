@@ -20,7 +20,8 @@ def read(path):
             call = by_index.setdefault(index, dict(index=index, ids=set(), type=None, name="", arguments=""))
             function = piece.get("function") or {}
             call["ids"] |= {piece["id"]} if piece.get("id") else set()
-            call.update(type=piece.get("type") or call["type"], name=function.get("name") or call["name"])
+            call["type"] = piece.get("type") or call["type"]
+            call["name"] += function.get("name") or ""
             call["arguments"] += function.get("arguments") or ""
         for token in (choice.get("logprobs") or {}).get("content") or []:
             logprobs = max(logprobs, len(token.get("top_logprobs") or []))

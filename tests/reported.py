@@ -1,0 +1,38 @@
+"""Faults from public bug reports, which the simulator's modules named reported_* cite, with the verdicts they get."""
+
+from tests.catalogue import Case
+
+_VERDICTS = {
+    "zero_argument_call_streams_empty": ("tools.calls", "broken_json"),
+    "later_system_messages_dropped": ("protocol.fidelity", "text_lost"),
+    "developer_message_dropped": ("protocol.fidelity", "text_lost"),
+    "only_last_text_part_kept": ("protocol.fidelity", "text_lost"),
+    "parts_beside_calls_dropped": ("protocol.fidelity", "text_lost"),
+    "parallel_false_ignored": ("tools.choice", "parallel_calls_ignored"),
+    "cut_call_reported_as_complete": ("protocol.controls", "wrong_finish_reason"),
+    "stream_has_no_role": ("protocol.shape", "off_schema"),
+    "stop_prefix_leaks_in_stream": ("protocol.controls", "stop_leaked"),
+    "json_schema_loses_non_ascii": ("tools.structured", "wrong_value"),
+    "logprobs_ignored_unstreamed": ("protocol.controls", "logprobs_ignored"),
+    "null_argument_becomes_string": ("tools.calls", "wrong_value"),
+    "none_string_becomes_null": ("tools.calls", "off_schema"),
+    "reasoning_exceeds_completion": ("reasoning.budget", "limit_ignored"),
+    "json_in_answer_becomes_call": ("protocol.fidelity", "extra_call"),
+    "prompt_tokens_exclude_cached": ("cache.honest", "beyond_prefix"),
+    "first_answer_token_lost": ("protocol.fidelity", "start_lost"),
+    "phantom_empty_tool_call": ("protocol.sound", "nameless_call"),
+    "call_name_repeated_in_deltas": ("tools.calls", "repeated_name"),
+    "completion_id_changes_per_chunk": ("protocol.shape", "off_schema"),
+    "schema_keys_reordered": ("tools.structured", "keys_reordered"),
+    "text_before_call_dropped": ("tools.calls", "text_before_lost"),
+    "text_after_call_dropped": ("tools.calls", "text_after_lost"),
+    "digit_string_loses_underscores": ("tools.calls", "wrong_value"),
+    "html_entities_decoded": ("tools.calls", "wrong_value"),
+    "call_ids_repeat_across_turns": ("tools.calls", "call_id_reused"),
+    "tool_calls_finish_without_a_call": ("tools.choice", "required_ignored"),
+    "held_back_tail_never_flushed": ("protocol.fidelity", "tail_lost"),
+}
+REPORTED = [Case(fault, {clause: f"fail:{cause}"}) for fault, (clause, cause) in _VERDICTS.items()]
+
+# No clause fails on these. docs/clauses.md says why.
+UNCAUGHT = ["empty_tool_calls_on_text_reply", "seed_ignored", "stop_fires_inside_reasoning", "thinking_off_ignored"]
