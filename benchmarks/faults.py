@@ -1,9 +1,10 @@
 """How often is the verdict right? Plays every fault and healthy host of tests/catalogue.py over many seeds.
 
-    python -m benchmarks.faults [--seeds 20] [--cuts]
+    python -m benchmarks.faults [--seeds 20] [--first-seed 0] [--cuts | --miscopy]
 
 Every delay has log-normal noise, and the model misses one line in five. With --cuts it measures instead how small a cut
-can be seen when the usage figures hide it.
+can be seen when the usage figures hide it. With --miscopy, how a healthy host fares on the generated requests when its
+model miscopies one value in twenty.
 """
 
 import argparse
@@ -13,8 +14,9 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
 from acceptance.simulator import DIALECTS
-from tests.catalogue import FAULTY, FORGETFUL, HARMLESS, HEALTHY, Case
+from tests.catalogue import FAULTY, FORGETFUL, HARMLESS, HEALTHY, TERMS, Case
 from tests.harness import unkept
+from tests.reported import REPORTED
 
 NOISY = {"noise": 0.25, "forget": 0.2}
 
@@ -29,7 +31,7 @@ def play(case, seed):
 
 
 def tally(pool, cases, seeds):
-    jobs = [(case, seed) for seed in range(seeds) for case in cases]
+    jobs = [(case, seed) for seed in seeds for case in cases]
     results = zip(jobs, pool.map(play, *zip(*jobs, strict=True)), strict=True)
     accepted, right = Counter(), Counter()
     for (case, seed), (got_through, as_it_should, wrong) in results:
@@ -45,12 +47,13 @@ def verdicts(pool, seeds):
     for case in FAULTY:
         rows.setdefault(next(iter(case.verdicts)).partition(".")[0], []).append(case)
     rows = {f"Faults of {topic}": cases for topic, cases in rows.items()}
+    rows |= {"Faults from bug reports": REPORTED}
     rows |= {"Healthy dialects": HEALTHY[: len(DIALECTS)], "Harmless ways, in groups": HARMLESS}
-    accepted, right = tally(pool, [*FAULTY, *HEALTHY], seeds)
+    accepted, right = tally(pool, [*FAULTY, *REPORTED, *HEALTHY], seeds)
     print("| Hosts | Cases | Runs | Accepted | Right verdict |\n|---|---|---|---|---|")
     for name, cases in rows.items():
         through, as_it_should = (sum(counts[str(case)] for case in cases) for counts in (accepted, right))
-        print(f"| {name} | {len(cases)} | {len(cases) * seeds} | {through} | {as_it_should} |")
+        print(f"| {name} | {len(cases)} | {len(cases) * len(seeds)} | {through} | {as_it_should} |")
 
 
 def play_cut(place, share, forget, seed):
@@ -70,9 +73,34 @@ def cuts(pool, seeds):
     print("|---" * (2 + len(shares)) + "|")
     for forget in (0, 0.2):
         for place in ("start", "middle", "end"):
-            caught = [[pool.submit(play_cut, place, share, forget, seed) for seed in range(seeds)] for share in shares]
+            caught = [[pool.submit(play_cut, place, share, forget, seed) for seed in seeds] for share in shares]
             cells = " | ".join(str(sum(job.result() for job in jobs)) for jobs in caught)
             print(f"| {forget:.0%} | {place} | {cells} |", flush=True)
+
+
+def play_miscopying(seed):
+    terms = dict.fromkeys(TERMS) | {"protocol": {}, "tools": {}}
+    only = [
+        "protocol.fidelity",
+        "protocol.controls",
+        "protocol.sound",
+        "tools.calls",
+        "tools.structured",
+        "tools.choice",
+    ]
+    case = Case("", settings={"miscopy": 0.05, "tokens_per_chunk": 32, "decode_tokens_per_s": 1e6}, terms=terms)
+    with tempfile.TemporaryDirectory() as folder:
+        return unkept(case.play(Path(folder), seed, only=only))
+
+
+def miscopying(pool, seeds):
+    verdicts = Counter()
+    for seed, wrong in zip(seeds, pool.map(play_miscopying, seeds), strict=True):
+        statuses = {why.partition(":")[0] for why in wrong.values()}
+        verdicts[min(statuses, default="pass")] += 1
+        for clause, why in wrong.items():
+            print(f"  seed {seed}: {clause}: {why}", flush=True)
+    print(dict(verdicts))
 
 
 if __name__ == "__main__":
@@ -80,6 +108,9 @@ if __name__ == "__main__":
     parser.add_argument("--seeds", type=int, default=20)
     parser.add_argument("--workers", type=int, default=3)
     parser.add_argument("--cuts", action="store_true")
+    parser.add_argument("--miscopy", action="store_true")
+    parser.add_argument("--first-seed", type=int, default=0)
     args = parser.parse_args()
     with ProcessPoolExecutor(args.workers) as pool:
-        (cuts if args.cuts else verdicts)(pool, args.seeds)
+        measure = cuts if args.cuts else miscopying if args.miscopy else verdicts
+        measure(pool, range(args.first_seed, args.first_seed + args.seeds))

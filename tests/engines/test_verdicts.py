@@ -1,10 +1,14 @@
 """The suite, run through pytest against llama.cpp and Ollama serving a 135M-parameter model."""
 
+import os
+import subprocess
+
 from tests.harness import KEY_ENV, ROOT, run_pytest, write_contract
 
 THINKING = ROOT / "scripts/thinking.jinja"
 SMALL_CACHE = {"prefix_tokens": 400}
 KEYED = {KEY_ENV: "local-key"}
+NOT_GENERATED = ("-k", "not (fidelity or controls or sound)")
 
 
 def accept(folder, base_url, terms, *selection, **provider):
@@ -30,10 +34,12 @@ def test_llama_cpp_serves_its_window_and_refuses_overflow(llama, tmp_path):
 def test_llama_cpp_keeps_the_protocol_and_reports_its_cache(llama, tmp_path):
     tokenizer = str(ROOT / ".engines/model/tokenizer.json")
     terms, pinned = {"endpoint": {}, "protocol": {}, "cache": SMALL_CACHE}, {"engine_version": "b0-other"}
-    seen = verdicts(accept(tmp_path, llama(), terms, tokenizer=tokenizer, pinned=pinned, max_output_tokens=32))
+    seen = verdicts(
+        accept(tmp_path, llama(), terms, *NOT_GENERATED, tokenizer=tokenizer, pinned=pinned, max_output_tokens=32)
+    )
     assert seen.pop("endpoint.pinned") == "fail:engine_changed"
     assert not seen.pop("cache.correct").startswith("fail")
-    assert seen == dict.fromkeys(seen, "pass:")
+    assert {*seen.values()} == {"pass:", "not_run:"}
 
 
 def test_llama_cpp_with_a_smaller_window_than_promised_is_bracketed_and_not_called_truncation(llama, tmp_path):
@@ -91,10 +97,30 @@ def test_ollamas_spare_output_room_does_not_pass_for_a_larger_window(ollama, tmp
 
 def test_ollama_truncates_silently_and_hides_its_cache(ollama, tmp_path):
     terms = {"endpoint": {}, "protocol": {}, "overflow": {}, "cache": SMALL_CACHE}
-    session = accept(tmp_path, ollama, terms, api_key_env=None, max_output_tokens=32)
+    session = accept(tmp_path, ollama, terms, *NOT_GENERATED, api_key_env=None, max_output_tokens=32)
     seen = verdicts(session)
     assert seen["overflow.rejected"].startswith("fail:truncated")
     assert seen["cache.reported"] == "fail:hits_unreported"
     for clause in ("endpoint.model", "protocol.shape", "protocol.streaming", "protocol.usage"):
         assert seen[clause] == "pass:"
     assert session.status == 1
+
+
+def reproduced(session, clause):
+    script = session.run.folder / "reproduce" / f"{clause}.sh"
+    return subprocess.run(["sh", script], env=os.environ | KEYED, capture_output=True).returncode == 1
+
+
+def test_llama_cpp_ignores_tool_choice_for_a_template_with_no_tools_and_its_script_shows_it(llama, tmp_path):
+    session = accept(tmp_path, llama(), {"tools": {}}, "-k", "choice")
+    assert verdicts(session)["tools.choice"].startswith("fail:")
+    assert reproduced(session, "tools.choice")
+
+
+def test_ollama_ignores_n_and_its_weak_model_is_not_held_against_it(ollama, tmp_path):
+    terms, selection = {"protocol": {"unused_controls": ["stop"]}}, ("-k", "fidelity or controls or sound")
+    session = accept(tmp_path, ollama, terms, *selection, api_key_env=None, max_output_tokens=96)
+    seen = verdicts(session)
+    assert (seen["protocol.fidelity"], seen["protocol.controls"]) == ("inconclusive:weak_model", "fail:n_ignored")
+    assert not seen["protocol.sound"].startswith("fail")
+    assert reproduced(session, "protocol.controls")
