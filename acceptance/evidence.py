@@ -72,7 +72,7 @@ Flaw = Literal[
 FLAW_WORDS: dict[Flaw, str] = {
     "replayed": "a copy of the reply to an earlier, different request",
     "collapsed": "one token, repeated",
-    "looping": "text that ends in a few characters repeated without end",
+    "looping": "text that ends in a few words repeated without end",
     "empty_reply": "an empty reply",
     "answer_in_reasoning": "reasoning and no answer, though the reply ended by itself",
     "raw_markers": "text with a chat template's raw markers in it",

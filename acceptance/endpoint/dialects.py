@@ -39,9 +39,11 @@ SPENT_WORDS = re.compile(  # no wait within a run cures these
     r"|daily|monthly|\b[RT]PD\b|too large.{0,200}(per min|TPM)|(per min|TPM).{0,200}(too large|reduce)",
     re.IGNORECASE | re.DOTALL,
 )
-QUOTA_WORDS = re.compile(r"quota|billing|balance|credits", re.IGNORECASE)
+DAILY_WORDS = re.compile(r"per[ _-]?day|daily|too large", re.IGNORECASE)  # these hold even beside a stated wait
+QUOTA_WORDS = re.compile(r"quota|billing|\bbalance\b|credits", re.IGNORECASE)
 THROTTLE_WORDS = re.compile(
-    r"rate[_ ]limit|(per|each|every|an?|/) ?min(ute)?\b|\b[RT]PM\b|please wait|throttl|too many requests", re.IGNORECASE
+    r"rate[_ ]limit|(per|each|every|/) ?min(ute)?\b|a minute|\b[RT]PM\b|please wait|throttl|too many requests",
+    re.IGNORECASE,
 )
 STATED_WAIT = re.compile(
     r"(?:retry|again|wait)\D{1,16}?(?:(\d+)m(?=\d))?(\d+(?:\.\d+)?) ?(ms|milli|s|m)", re.IGNORECASE

@@ -30,6 +30,7 @@ Observer = Callable[[Reply], Record]
 HEALTH = "health"  # the step of a health check, in whichever probe needed it
 TINY = Conversation([User("Count from 1 to 3.")], output_tokens=16)
 _HEALTH_S = 120
+_CHEAP_TOKENS = 30_000  # a filtered reply is billed, so a longer prompt is not sent again
 _PAST_THE_END: tuple[Flaw, ...] = (
     "collapsed",
     "looping",
@@ -154,7 +155,7 @@ class Endpoint:
             raise
         if keep_objects and reply.ok:
             reply.misfits = self.provider.route.misfits(reply.objects, request.stream)
-        retry = self._pause_to_retry(reply, attempt, errors_count)
+        retry = self._pause_to_retry(request, reply, attempt, errors_count)
         facts = None
         try:
             facts = observe(reply).model_dump(mode="json") if observe else None
@@ -173,7 +174,7 @@ class Endpoint:
         if exchange.failure in ("timeout", "connect", "reset", "server_error"):
             self._halt(exchange.failure, f"even a tiny request got {exchange.ending}")
 
-    def _pause_to_retry(self, reply: Reply, attempt: int, errors_count: bool) -> bool:
+    def _pause_to_retry(self, request: Request, reply: Reply, attempt: int, errors_count: bool) -> bool:
         delay, retries = retry_delay(reply.headers, attempt, reply.error), self.provider.retries
         if reply.failure == "rate_limit":
             # The waits add up over requests, so a host that throttles without end costs one timeout_s and no more.
@@ -187,7 +188,7 @@ class Endpoint:
             passing = busy or (reply.failure == "server_error" and not errors_count)
             retry = passing and attempt <= retries and delay <= LONGEST_WAIT_S
             if reply.failure == "filtered" and reply.status == 200:  # it was the reply, which may differ next time
-                delay, retry = 0, attempt <= retries
+                delay, retry = 0, attempt <= retries and request.likely_input <= _CHEAP_TOKENS
         if retry:
             self.pacer.pause(delay)
         return retry

@@ -21,7 +21,8 @@ def classify(status: int, text: str) -> Failure:
         return "server_error"
     if status == 401:
         return "auth"
-    if status == 402 or (status in _THROTTLES and dialects.SPENT_WORDS.search(text)):
+    passes_soon = status == 429 and dialects.STATED_WAIT.search(text) and not dialects.DAILY_WORDS.search(text)
+    if status == 402 or (status in _THROTTLES and dialects.SPENT_WORDS.search(text) and not passes_soon):
         return "quota"
     of_tokens, of_rate = "token" in text.lower(), dialects.THROTTLE_WORDS.search(text)
     if status == 429:

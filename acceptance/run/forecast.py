@@ -167,7 +167,6 @@ def _seconds(cost: Cost, provider: Provider) -> float:
 
 def _refusal(inputs: Inputs, probes: list[Probe]) -> str | None:
     try:
-        require_budget(inputs, probes, Spend())
+        return require_budget(inputs, probes, Spend())
     except SetupError as refusal:
         return str(refusal)
-    return None

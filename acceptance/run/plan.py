@@ -1,6 +1,6 @@
 """What a run will send, in which order, and whether the budget covers it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 from acceptance.checks.clause import Clause
 from acceptance.checks.contract import Contract
@@ -15,31 +15,32 @@ def probes_for(clauses: Iterable[Clause], contract: Contract) -> list[Probe]:
     return list({probe.name: probe for clause in sorted(sendable, key=turn_of) for probe in clause.probes}.values())
 
 
-def require_budget(inputs: Inputs, probes: Iterable[Probe], spent: Spend) -> None:
+def require_budget(inputs: Inputs, probes: Sequence[Probe], spent: Spend) -> str | None:
+    """A budget that covers the first release's probes still starts. Then this says why the later ones cannot run."""
+    refusal = _shortfall(inputs, probes, spent)
+    if refusal and _shortfall(inputs, [probe for probe in probes if probe.since == 1], spent):
+        raise SetupError(refusal)
+    return refusal
+
+
+def _shortfall(inputs: Inputs, probes: Sequence[Probe], spent: Spend) -> str | None:
     contract, budget = inputs.contract, inputs.contract.budget
-    probes = list(probes)
-    # A budget that covered the first release's probes still starts. The cap itself binds all the same.
-    tokens, usd = _needs(inputs, [probe for probe in probes if probe.since == 1], spent)
-    if tokens <= budget.max_tokens and usd <= budget.max_usd:
-        return
-    tokens, usd = _needs(inputs, probes, spent)
+    costs = [probe.estimate(inputs) for probe in probes]
+    cost, held = Cost.total(costs), max((cost.held_tokens for cost in costs), default=0)
+    tokens = spent.tokens + held + cost.input_tokens + cost.output_tokens
+    usd = spent.usd + contract.provider.usd(held + cost.input_tokens, cost.output_tokens, cost.cached_tokens)
     remedies = []
     if tokens > budget.max_tokens:
         remedies.append(f"budget.max_tokens from {budget.max_tokens:_} to {_with_margin(tokens):_}")
     if usd > budget.max_usd:
         remedies.append(f"budget.max_usd from {budget.max_usd:g} to {_with_margin(usd)}")
+    if not remedies:
+        return None
     price = f" and ${usd:,.2f}" if usd else ""
-    raise SetupError(
+    return (
         f"The plan for {contract.provider_name} needs about {tokens:,} tokens{price}, which is over the budget. "
         f"Raise {' and '.join(remedies)}, or select fewer topics; `acceptance plan` shows what each takes."
     )
-
-
-def _needs(inputs: Inputs, probes: Iterable[Probe], spent: Spend) -> tuple[int, float]:
-    costs = [probe.estimate(inputs) for probe in probes]
-    cost, held = Cost.total(costs), max((cost.held_tokens for cost in costs), default=0)
-    usd = inputs.contract.provider.usd(held + cost.input_tokens, cost.output_tokens, cost.cached_tokens)
-    return spent.tokens + held + cost.input_tokens + cost.output_tokens, spent.usd + usd
 
 
 def _with_margin(amount: float) -> int:

@@ -63,7 +63,7 @@ class Run:
 
         spent = Spend.total([self.evidence.spent, *_lost_in_flight(self.evidence)])
         self._probes = [p for p in probes_for(self._to_check(), self.contract) if not self.evidence.finished(p.name)]
-        require_budget(inputs, self._probes, spent)
+        self._no_room_for_newer = require_budget(inputs, self._probes, spent)
         ledger = Ledger(self.contract.budget, spent.tokens, spent.usd)
         self.endpoint = Endpoint(self.contract.provider, self._access(), ledger, self.journal)
 
@@ -112,6 +112,8 @@ class Run:
         self.journal.add(ProbeStarted(probe=probe.name))
         cause = reason = None
         try:
+            if probe.since > 1 and self._no_room_for_newer:  # or it would spend what the older ones need
+                raise Stopped("budget", f"{self._no_room_for_newer} Then resume the run.")
             async with self.endpoint.connected():
                 await probe.run(self._prober(probe.name))
         except Stopped as stop:

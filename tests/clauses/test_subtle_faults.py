@@ -1,6 +1,7 @@
 """Faults that the simulator has no switch for, made by rewriting its requests and replies on their way."""
 
 import json
+import re
 import threading
 import urllib.error
 import urllib.request
@@ -14,7 +15,7 @@ from acceptance.simulator import Settings, Simulator
 from tests.harness import QUICK, check
 
 WINDOW = 8192
-TERMS = {"context": {"min_tokens": WINDOW}, "overflow": {}, "cache": {}, "tools": {}, "reasoning": {}}
+TERMS = {"context": {"min_tokens": WINDOW}, "overflow": {}, "cache": {}, "protocol": {}, "tools": {}, "reasoning": {}}
 DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
@@ -112,6 +113,23 @@ def reasoning_in_both_fields(request, reply, message):
     message["content"] = f"{message['reasoning_content']}\n{message['content']}"
 
 
+def developer_times_out(request, size, forward):
+    return (504, "") if any(message["role"] == "developer" for message in request["messages"]) else forward(request)
+
+
+def no_tool_loop(request, size, forward):
+    return (400, "No.") if any(message["role"] == "tool" for message in request["messages"]) else forward(request)
+
+
+def sorry_to_stop(request, size, forward):
+    return forward(request | {"messages": [{"role": "user", "content": "Say Sorry"}]} if "stop" in request else request)
+
+
+def no_text_beside_calls(request, size, forward):
+    status, body = forward(request)
+    return status, re.sub(r'"content":"[^"]+"', '"content":""', body) if '"tool_calls"' in body else body
+
+
 def thinks_longer_in_sessions():
     """From the second long prompt on, reasoning takes all of a small output limit."""
     long_prompts = count()
@@ -145,6 +163,10 @@ def test_sessions_are_tried_again_with_more_room_to_reason(tmp_path):
         (only_the_latest_reasoning, "", "reasoning.round_trip", "fail:reasoning_dropped"),
         (wrong_answer_after_right_reasoning, "", "cache.correct", "fail:wrong_when_warm"),
         (prose_unless_required, "", "tools.calls", "fail:call_as_prose"),
+        (developer_times_out, "", "protocol.fidelity", "inconclusive:timeout"),
+        (no_tool_loop, "", "tools.calls", "fail:refused"),
+        (sorry_to_stop, "", "protocol.controls", "inconclusive:weak_model"),
+        (no_text_beside_calls, "", "tools.calls", "fail:text_before_lost"),
         (reasoning_in_both_fields, "", "reasoning.returned", "fail:reasoning_in_content"),
     ],
 )

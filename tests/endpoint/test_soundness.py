@@ -37,6 +37,8 @@ def request(text="Hi", **fields):
         (reply(" the" * 40, finish="length"), "collapsed"),
         (reply("\n" * 40, finish="length"), "collapsed"),
         (reply(PROSE + "and so on, " * 50, finish="length"), "looping"),
+        (reply(PROSE * 8, finish="length"), "looping"),
+        (reply("Done.", "It goes within the <tool_call> tags."), None),
         (reply(" \n"), "empty_reply"),
         (reply("", PROSE), "answer_in_reasoning"),
         (reply("Done.<|im_end|>"), "raw_markers"),
@@ -67,7 +69,17 @@ def test_what_a_control_of_the_request_explains_is_excused():
 def test_a_reply_that_quotes_another_requests_number_is_replayed():
     rules = Soundness()
     asked = ["Say 482913", "Say 482913 again", "Say 771204"]
-    assert [rules.flaw(request(text), reply("482913")) for text in asked] == [None, None, "replayed"]
+    assert [rules.flaw(request(text), reply("The locker number is 482913.")) for text in asked] == [
+        None,
+        None,
+        "replayed",
+    ]
+
+
+def test_two_documents_may_give_one_figure_in_two_spellings():
+    rules = Soundness()
+    answer = reply("The rent is 50000 dollars.")
+    assert [rules.flaw(request(text), answer) for text in ("50000", "$50,000")] == [None, None]
 
 
 def test_a_model_that_always_guesses_one_number_replays_nothing():

@@ -17,6 +17,7 @@ from acceptance.findings import Outcome
 
 IGNORED = "ignored"
 _WITH, _WITHOUT = "with", "without"
+_NO_REPLY = ("empty_reply", "answer_in_reasoning", "collapsed", "replayed")  # which says nothing of the control
 _SAMPLES = 2  # in each mode
 _HALF_OBEYED = {
     "stop_leaked": "a part of the sequence was left in the answer",
@@ -118,7 +119,11 @@ def judge_controls(evidence: Evidence, probe: str, controls: Sequence[Control]) 
 
 def _fault(asked: list[Exchange], able: bool) -> tuple[str, list[Exchange]] | None:
     for problem in (IGNORED, *(_HALF_OBEYED if able else ())):
-        cited = [exchange for exchange in asked if exchange.ok and exchange.read(Copied).problem == problem]
+        cited = [
+            exchange
+            for exchange in asked
+            if exchange.ok and exchange.flaw not in _NO_REPLY and exchange.read(Copied).problem == problem
+        ]
         if len(cited) > (problem != IGNORED):
             return problem, cited
     return None

@@ -1,10 +1,8 @@
 """From the copies of a surface to an outcome."""
 
-from statistics import median
-
 from acceptance.checks.clause import unanswered
 from acceptance.checks.copies.ability import can_copy, too_weak
-from acceptance.checks.copies.blame import ALONE, MOST_POOLED, Miss, Pairs, firsts_in, misses_in, pooled
+from acceptance.checks.copies.blame import ALONE, MOST_POOLED, Pairs, firsts_in, misses_in, pooled
 from acceptance.checks.copies.probe import Explored
 from acceptance.checks.copies.results import Copied, problem_of, problems
 from acceptance.checks.copies.surface import Surface
@@ -19,6 +17,9 @@ PROBLEM_WORDS = {
     "tail_lost": "the last few characters, which look like the start of a marker, were lost",
     "text_before_lost": "text before a call was lost",
     "text_after_lost": "text after a call was lost",
+    "call_after_text_lost": "text came, and not the call that was to follow it",
+    "field_added": "an optional field came that was not given",
+    "ran_on": "the answer ran on to the output limit",
     "keys_reordered": "the keys did not come in the schema's order",
     "call_id_reused": "a call had the id of one earlier in the same conversation",
     "repeated_name": "later pieces of a streamed call repeated its name, which clients then join",
@@ -43,6 +44,7 @@ PROBLEM_WORDS = {
 } | {flaw: f"the reply was {words}" for flaw, words in FLAW_WORDS.items()}
 _MOST_UNSEEN = 0.2
 _BILLED_FOR_MORE = 1.6  # times the tokens of one call
+_A_SENTENCE = 6  # tokens
 
 
 def judge_copies(evidence: Evidence, surface: Surface) -> Outcome:
@@ -64,7 +66,7 @@ def judge_copies(evidence: Evidence, surface: Surface) -> Outcome:
     habits = [m for m in misses if m.blame == "model" and problem_of(m.telling[0]) in surface.habits]
     for habit in habits:
         alone = [e for e in evidence.exchanges(surface.probe, ALONE) if e.facts["number"] == habit.copied.number]
-        if problem_of(habit.telling[0]) == "call_lost" and _was_billed_whole(habit, alone):
+        if alone and _was_billed_whole(habit.first, alone[0]):
             return _failure(surface, habit.telling, " That was so in both modes, though all of it was billed.", notes)
         notes.append(f"In both modes {_what(habit.telling[0])}. That is taken for the model's habit.")
     if untold := [miss for miss in misses if miss.blame != "chance" and miss not in habits]:
@@ -77,6 +79,12 @@ def judge_copies(evidence: Evidence, surface: Surface) -> Outcome:
         return Outcome("inconclusive", measured, summary, miss.telling, cause, notes)
     if len(seen) <= (1 - _MOST_UNSEEN) * len(firsts):
         return unanswered(firsts)
+    tried = {value for first in firsts if problems([first]) for value in first.read(Copied).case.values()}
+    for first in firsts:
+        case = first.read(Copied).case
+        if not problems([first]) and (first.failure == "timeout" or not tried >= {*case.values()}):
+            summary = f"A generated request ({surface.describe(case)}) got {first.ending}, so its kind is untried."
+            return Outcome("inconclusive", measured, summary, [first], first.failure or "output_budget", notes)
     if len(strays.again) >= MOST_POOLED and strays.p <= 0.05:
         summary = f"Now and then {_what(strays.wrong[0])}.{_against_control(strays)} That may be chance; run again."
         return Outcome("inconclusive", measured, summary, strays.wrong, "noise", notes)
@@ -106,11 +114,19 @@ def _against_control(pairs: Pairs) -> str:
     return f" With new values it was right {right} times in {count}, and its control {control_right} in {controls}."
 
 
-def _was_billed_whole(miss: Miss, alone: list[Exchange]) -> bool:
-    """A model that makes fewer calls also writes less."""
-
-    def written(exchange: Exchange) -> int:
-        return (exchange.usage.completion or 0) - (exchange.usage.reasoning or exchange.reasoning_chars // 3)
-
-    one = [written(exchange) for exchange in alone if exchange.ok and exchange.usage.completion]
-    return bool(one) and median(map(written, miss.telling)) >= _BILLED_FOR_MORE * one[0]
+def _was_billed_whole(missed: Exchange, alone: Exchange) -> bool:
+    """A model that leaves something out also writes less. `alone` is the same request without that part."""
+    if not (alone.ok and alone.usage.completion and missed.usage.completion):
+        return False
+    with_it, without = (
+        (e.usage.completion or 0) - (e.usage.reasoning or e.reasoning_chars // 3) for e in (missed, alone)
+    )
+    match problem_of(missed):
+        case "call_lost":
+            return with_it >= _BILLED_FOR_MORE * without
+        case "call_after_text_lost":
+            return with_it >= without and missed.answer_chars < 2 * with_it
+        case "text_before_lost" | "text_after_lost":
+            exact = all(exchange.usage.reasoning or not exchange.reasoning_chars for exchange in (missed, alone))
+            return exact and missed.answer_chars == alone.answer_chars and with_it >= without + _A_SENTENCE
+    return False

@@ -94,7 +94,7 @@ class _Explorer:
         case = self._without(case, self.refused)
         optional = [value for value in case.values() if value in (CACHED, *self.surface.optional)]
         exchange = await self._ask(FIRST, number, case)
-        if exchange.failure == "filtered":
+        if problem_of(exchange) == UNSEEN and not exchange.ok:  # as a timeout, or a filter's refusal of these values
             return await self._ask(FIRST, number, case)
         if problem_of(exchange) != "refused" or not optional:
             return exchange

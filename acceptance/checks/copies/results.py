@@ -9,7 +9,8 @@ from acceptance.evidence import Exchange, Record
 UNSEEN = "unseen"  # the request says nothing either way
 REFUSALS = ("refused", "overflow", "size_cap", "not_found")
 _ERRORS = ("server_error", "error_event", "malformed", "unfinished", "reset")
-_VAGUE = ("text_lost", "text_changed", "text_added", "wrong_value", "no_call", "extra_call", "broken_json")
+_LONGEST_ANSWER = 2000  # characters; no right one comes near
+_VAGUE = ("ran_on", "text_lost", "text_changed", "text_added", "wrong_value", "no_call", "extra_call", "broken_json")
 
 Check = Callable[[Reply], str | None]
 
@@ -24,7 +25,9 @@ class Copied(Record):
 def problem_in(reply: Reply, check: Check) -> str | None:
     if reply.failure:
         return "refused" if reply.failure in REFUSALS else reply.failure if reply.failure in _ERRORS else UNSEEN
-    return UNSEEN if reply.finish_reason == "length" else check(reply)
+    if reply.finish_reason == "length":
+        return "ran_on" if len(reply.answer) > max(_LONGEST_ANSWER, len(reply.reasoning)) else UNSEEN
+    return check(reply)
 
 
 def problem_of(exchange: Exchange) -> str | None:

@@ -21,7 +21,7 @@ _SHORT = "Count from 1 to 3."
 
 
 def _stop(listed: bool, chance: Random) -> Trial:
-    before, middle, after = notes = invent_notes(chance, PLAIN, "Chinese" if listed else PLAIN, PLAIN)
+    before, middle, _ = notes = invent_notes(chance, PLAIN, "Chinese" if listed else PLAIN, PLAIN)
     stop = middle[:-3]  # it spans several tokens, and may end inside one
 
     def check(reply: Reply) -> str | None:
@@ -35,8 +35,8 @@ def _stop(listed: bool, chance: Random) -> Trial:
             return "stop_leaked" if stop.startswith(rest) else "went_on" if rest.startswith(middle[-3:]) else UNSEEN
         if answer != before and before.startswith(answer):
             # With no answer, the sequence came in the reasoning. Hosts differ on whether that should end a reply.
-            return "end_lost" if answer else None if reply.reasoning else UNSEEN
-        return UNSEEN if after in answer else None
+            return "end_lost" if answer else None if before[-6:] in reply.reasoning else UNSEEN
+        return None if answer == before else UNSEEN
 
     sequences = ["#END", "\n\n\n\n", "Observation:", stop] if listed else stop
     wrong_if = "expected[1] in answer or finish != 'stop' or answer.strip() not in (expected[0], '')"

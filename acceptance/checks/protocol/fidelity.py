@@ -150,8 +150,11 @@ def _build(case: Case, chance: Random) -> Copy:
     notes = invent_notes(chance, *samples)
     notes[-1] += _ENDINGS[case["ending"]]
     a, b, c = tagged(notes)
-    turns = _PLACES[place](_Writer(case, opening(case)), a, b, [c, copy_question(len(notes))])
-    tools = [_tool(a, b)] if place == _DESCRIPTION else [_tool()] * (place in _TOOL_PLACES or case["offer"] == _TOOLS)
+    has_tools = place in _TOOL_PLACES or case["offer"] == _TOOLS
+    turns = _PLACES[place](
+        _Writer(case, opening(case)), a, b, [c, copy_question(len(notes)) + " Use no tool for this." * has_tools]
+    )
+    tools = [_tool(a, b)] if place == _DESCRIPTION else [_tool()] * has_tools
     fields: dict[str, dict[str, Any]] = {
         _SAMPLING: {"sampling": Sampling(0, 0.9, chance.randrange(1000), 0, 0)},
         _STOP: {"stop": [f"{notes[-1][-2:]}#END"]},  # what a host holds back in case it comes, it must still send

@@ -35,7 +35,7 @@ _SURFACES = {surface.probe: surface for surface in (fidelity.SURFACE, arguments.
 _WRONG_IF = {
     "replayed": "os.environ['NUMBER'] not in answer + str(calls)",
     "collapsed": "re.search(r'(?s)(.{1,24}?)\\1{15}', reasoning + answer)",
-    "looping": "re.search(r'(?s)(.{1,24}?)\\1{15}', reasoning + answer)",
+    "looping": "any(re.search(r'(?s)(.{1,200}?)\\1{5}', text[-1200:]) for text in (reasoning, answer) if text[400:])",
     "empty_reply": "not (answer.strip() or calls or reasoning)",
     "answer_in_reasoning": "not (answer.strip() or calls or finish == 'length')",
     "raw_markers": "re.search(expected, reasoning + answer + str(calls))",

@@ -91,8 +91,10 @@ def _check_calls(
     wanted: list[tuple[str, Json]], said: dict[str, str], conversation: Conversation, reply: Reply
 ) -> str | None:
     if problem := call_problem(reply, conversation.tools, forced=conversation.tool_choice is not None):
-        return problem
+        return "call_after_text_lost" if problem == "no_call" and "text_before_lost" in said else problem
     came = [(call.name, _loads(call.arguments)) for call in reply.turn.calls]
+    if any(isinstance(value, dict) and value.keys() & OPTIONAL_FIELDS for _, value in came):
+        return "field_added"
     if not all(any(_same(call, other) for other in wanted) for call in came):
         return "wrong_value"
     if len(came) != len(wanted):
@@ -176,7 +178,13 @@ CALLS = Surface(
     ],
     optional=(REFERRED, NULLABLE, _STRICT, _SOME_OPTIONAL, _REQUIRED, _NAMED, _LATER, _BOTH),
     certain=lambda _, problem: problem in FRAMING,
-    habits={"call_lost": "calls", "text_before_lost": "before", "text_after_lost": "after"},
+    habits={
+        "call_lost": "calls",
+        "text_before_lost": "before",
+        "text_after_lost": "after",
+        "call_after_text_lost": "before",
+        "field_added": "fields",
+    },
 )
 
 

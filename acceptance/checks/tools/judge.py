@@ -20,7 +20,12 @@ _MODELS_TOO = {arguments.CALLS: ("call_as_prose", "broken_json", "off_schema", "
 
 def judge_calls(evidence: Evidence, _: Contract) -> Outcome:
     outcome = _deepened(_judge_simple_calls(evidence), evidence, arguments.CALLS)
-    later = evidence.exchanges(LATER_CALLS.name, "turn")
+    later = evidence.exchanges(LATER_CALLS.name, "turn", "bare")
+    if outcome.status != "fail" and (refused := [e for e in later if e.step == "bare" and e.refused]):
+        summary = f"The host's own call, passed back with its result, got {refused[0].ending}, so no tool loop works."
+        return Outcome("fail", "refused", summary, refused, "refused")
+    if outcome.status == "pass" and len(failed := [e for e in later if not e.ok and not e.refused]) > 1:
+        return unanswered(failed)
     faulty = [exchange for exchange in later if exchange.ok and exchange.read(Attempt).problem in FRAMING]
     if outcome.status == "fail" or not faulty:
         return outcome
@@ -32,6 +37,13 @@ def judge_calls(evidence: Evidence, _: Contract) -> Outcome:
 def judge_structured(evidence: Evidence, _: Contract) -> Outcome:
     simple = _judge(evidence.exchanges(STRUCTURED.name, "structured"), "response_format", "answers")
     return _deepened(simple, evidence, arguments.ANSWERS)
+
+
+def calls_failed_already(evidence: Evidence) -> Outcome | None:
+    """A plain fault stands, though the generated requests could not be sent."""
+    stopped = (ending := evidence.ending(arguments.CALLS.probe)) and ending.cause
+    simple = _judge_simple_calls(evidence) if stopped and evidence.finished(CALLS.name) else None
+    return simple if simple and simple.status == "fail" and not is_weak(evidence) else None
 
 
 def _deepened(simple: Outcome, evidence: Evidence, surface: Surface) -> Outcome:

@@ -61,6 +61,9 @@ async def _call_again(prober: Prober) -> None:
             turns.append(User(f"Look up order {order}."))
             request = Conversation([*turns], stream, tools=[ORDER_TOOL])
             reply = (await prober.ask("turn", request, partial(_in_a_later_turn, request))).reply
+            if reply.failure == "refused" and turns[1:]:  # whether reasoning may go back is another clause's matter
+                bare = [Assistant(tuple(t.calls)) if isinstance(t, Assistant) and t.calls else t for t in turns]
+                await prober.ask("bare", replace(request, turns=bare), partial(_in_a_later_turn, request))
             if not reply.ok or call_problem(reply, request.tools):
                 break
             turns += [

@@ -9,7 +9,7 @@ from acceptance.checks.copies.probe import probe_of
 from acceptance.checks.copies.script import for_control, for_copy
 from acceptance.checks.tools import arguments
 from acceptance.checks.tools.choice import CHOICE, CHOICES, judge_choice
-from acceptance.checks.tools.judge import judge_calls, judge_structured
+from acceptance.checks.tools.judge import calls_failed_already, judge_calls, judge_structured
 from acceptance.checks.tools.probe import CALLS, LATER_CALLS, ORDER_TOOL, STRUCTURED
 from acceptance.checks.tools.problems import FRAMING
 from acceptance.checks.topic import Script, Topic
@@ -25,6 +25,7 @@ def clauses(contract: Contract) -> Iterator[Clause]:
         target="every call",
         probes=(CALLS, LATER_CALLS, ABILITY, probe_of(arguments.CALLS)),
         judge=judge_calls,
+        judge_early=calls_failed_already,
     )
     yield Clause(
         "tools.structured",

@@ -17,8 +17,16 @@ from acceptance.simulator.model.tokenizer import pieces
 REASONING_TOKENS = {"low": 15, "high": 40, "max": 90}
 
 _NOT_FOUND = "The document does not say."
-_MUSING = "Let me see. I will go through all of it with care, then think again about how it all fits."
-_ESSAY = "The tide came in over the flats, and the boats that lay on the mud all day rose one by one to meet it."
+# Each is too long to pass for a model caught in a loop when it is repeated.
+_MUSING = (
+    "Let me see. I will go through all of it with care, then think again about how it all fits. "
+    "First the question, and what it asks for. Then the text, line by line, until the right one turns up. "
+    "That should do, but it is worth one more look."
+)
+_ESSAY = (
+    "The tide came in over the flats, and the boats that lay on the mud all day rose one by one to meet it. "
+    "Gulls left the wall for the water, a lamp was lit in the last house, and the ferry made its final crossing."
+)
 _ESSAY_TOKENS = 1_000  # where an open-ended answer ends if no limit binds it
 _COUNT = re.compile(r"\bcount (?:\w+ )?from (\d{1,9}) (?:up )?to (\d[\d,]{0,12})", re.IGNORECASE)
 _AT_LENGTH = re.compile(
