@@ -43,9 +43,9 @@ def finish(host, messages, **fields):
     return host.chunks(messages, **fields)[-2]["choices"][0]["finish_reason"]
 
 
-def argument(host, value):
+def argument(host, value, kind=("string", "null")):
     asked = note(json.dumps({"value": value}), "Call save with note_1.")
-    [call] = host.message(asked, tools=[tool("save", value={"type": ["string", "null"]})])["tool_calls"]
+    [call] = host.message(asked, tools=[tool("save", value={"type": kind})])["tool_calls"]
     return json.loads(call["function"]["arguments"])["value"]
 
 
@@ -53,6 +53,25 @@ def structured(host, value):
     schema = {"type": "object", "properties": {key: {"type": "string"} for key in value}}
     form = {"type": "json_schema", "json_schema": {"schema": schema}}
     return json.loads(host.answer(note(json.dumps(value)), response_format=form))
+
+
+def under(**schema):
+    return {"type": "json_schema", "json_schema": {"schema": {"type": "object", **schema}}}
+
+
+def character(host, field):
+    form = under(properties={"character": field}, **{"$defs": {"Name": NAMES}})
+    return json.loads(host.answer("Who is Biff?", response_format=form))["character"]
+
+
+def runs_away(host, message):
+    form = under(properties={"questionType": {"type": "string"}})
+    replies = [choice(host, message, response_format=form, max_tokens=1000) for _ in range(12)]
+    return any(c["finish_reason"] == "length" and c["message"]["content"].split() == RUNAWAY for c in replies)
+
+
+def calls(host, messages, tools=None, **fields):
+    return [call["function"] for call in host.message(messages, tools=tools or TOOLS, **fields).get("tool_calls", ())]
 
 
 def adds_up(usage):
@@ -71,6 +90,13 @@ LOOP = [said("user", ORDER), said("assistant", None, tool_calls=CALLS), said("to
 BESIDE = [LOOP[0], said("assistant", parts(FACT), tool_calls=CALLS), LOOP[2], said("user", QUESTION)]
 AROUND = 'Say "one moment while I look", call get_order for A-17, then say " after".'
 TWICE = note("{}", "Call get_time with note_1. Call get_order with note_1.")
+NAMES, RUNAWAY = {"enum": ["Alice", "Biff"]}, ["{", '"questionType":']
+SWAPPED = [
+    LOOP[0],
+    said("assistant", None, tool_calls=[*CALLS, {"id": "b", "function": {"name": "get_time", "arguments": "{}"}}]),
+    said("tool", "14:05", tool_call_id="b"),
+    said("tool", "shipped", tool_call_id="a"),
+]
 
 # A look at the host, what it finds on a healthy one, and what it finds with the fault.
 SYMPTOMS = {
@@ -153,6 +179,66 @@ SYMPTOMS = {
         False,
     ),
     "null_argument_becomes_string": (lambda h: argument(h, None), None, "null"),
+    "multi_token_stop_missed_streamed": (
+        lambda h: [text(h, note("one more time today"), stop=stop) for stop in ("more time", "time")],
+        ["one ", "one more "],
+        ["one more time today", "one more time"],
+    ),
+    "enum_behind_ref_unconstrained": (
+        lambda h: [character(h, field) for field in (NAMES, {"$ref": "#/$defs/Name"})],
+        ["Biff", "Biff"],
+        ["Biff", {"name": "Biff"}],
+    ),
+    "response_format_suppresses_tools": (lambda h: len(calls(h, ORDER, response_format=under())), 1, 0),
+    "tool_results_paired_by_position": (lambda h: h.answer(SWAPPED).split()[0], "shipped", "14:05"),
+    "tool_choice_treated_as_auto": (
+        lambda h: [
+            len(calls(h, ORDER, tool_choice="none")),
+            len(calls(h, LOOP, tool_choice="required")),
+            calls(h, ORDER, tool_choice=tool("get_time"))[0]["name"],
+        ],
+        [0, 1, "get_time"],
+        [1, 0, "get_order"],
+    ),
+    "string_arguments_stripped": (lambda h: argument(h, "  if x:\n    y\n"), "  if x:\n    y\n", "if x:\n    y"),
+    "arguments_as_object": (lambda h: calls(h, ORDER)[0]["arguments"], '{"order_id": "A-17"}', {"order_id": "A-17"}),
+    "json_schema_whitespace_runaway": (
+        lambda h: [runs_away(h, message) for message in ("465564867", ORDER)],
+        [False, False],
+        [True, False],
+    ),
+    "tool_schema_keywords_dropped": (
+        lambda h: "v2" in calls(h, ORDER, [tool("get_order", api={"const": "v2"})])[0]["arguments"],
+        True,
+        False,
+    ),
+    "finish_reason_on_every_chunk": (
+        lambda h: sum(c["finish_reason"] == "stop" for chunk in h.chunks("Hi") for c in chunk["choices"]) > 1,
+        False,
+        True,
+    ),
+    "reasoning_tokens_always_zero": (most_reasoning, 9, 0),
+    "tool_result_never_reaches_model": (lambda h: "shipped" in h.answer(SWAPPED), True, False),
+    "large_integer_argument_rounded": (
+        lambda h: [argument(h, 2**63 - 1, kind) for kind in ("number", "integer")],
+        [2**63 - 1, 2**63 - 1],
+        [2**63, 2**63 - 1],
+    ),
+    "cut_reply_says_stop": (
+        lambda h: [choice(h, "Hi", max_tokens=2)["finish_reason"], finish(h, "Hi", max_tokens=2)],
+        ["length", "length"],
+        ["stop", "length"],
+    ),
+    "literal_think_tag_cuts_answer": (
+        lambda h: [h.answer(note("A <think> B")), h.answer(note("A </think> B")), text(h, note("A <think> B"))],
+        ["A <think> B", "A </think> B", "A <think> B"],
+        ["A", "B", "A <think> B"],
+    ),
+    "seed_forces_greedy": (
+        lambda h: len({h.answer("Write a tweet.", seed=s, temperature=t) for s, t in ((1, 1), (2, 1), (1, 0))}),
+        3,
+        1,
+    ),
 }
 
 

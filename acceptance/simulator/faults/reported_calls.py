@@ -8,12 +8,13 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from acceptance.simulator.exchange import Call, Reply
+from acceptance.simulator.exchange import Call, Reply, Request
 from acceptance.simulator.faults.switch import Fault, streamed, unstreamed
 from acceptance.simulator.model.tokenizer import pieces
 from acceptance.simulator.stages import DIALECT, DRAFT, REPLY, REQUEST, Condition, Effect, Job
 
 _STEP_TOKENS = 8  # of a host that sends several tokens at once
+_KEPT_KEYWORDS = ("type", "$defs", "items", "required", "properties")
 _ENTITY = re.compile(r"&#?\w+;")
 
 
@@ -86,6 +87,29 @@ def _cut_call_complete(job: Job, reply: Reply) -> Reply:
     return replace(reply, finish="calls") if is_cut else reply
 
 
+def _through_double(value: Any, schema: Any) -> Any:
+    is_number = isinstance(schema, dict) and "number" in schema.get("type", ())
+    return int(float(value)) if is_number and isinstance(value, int) and 2**53 < abs(value) < 2**1023 else value
+
+
+def _pruned(schema: Any, also: tuple[str, ...] = ()) -> Any:
+    if not isinstance(schema, dict):
+        return schema
+    kept = {key: value for key, value in schema.items() if key in _KEPT_KEYWORDS + also}
+    if isinstance(fields := kept.get("properties"), dict):
+        kept["properties"] = {key: _pruned(field, ("description", "enum")) for key, field in fields.items()}
+    return kept
+
+
+def _keywords_dropped(job: Job, request: Request) -> Request:
+    return replace(request, tools=[replace(tool, parameters=_pruned(tool.parameters)) for tool in request.tools])
+
+
+def _results_emptied(job: Job, request: Request) -> Request:
+    turns = [replace(turn, text="<tools>\n</tools>") if turn.role == "tool" else turn for turn in request.turns]
+    return replace(request, turns=turns)
+
+
 SWITCHES = [
     # https://github.com/NVIDIA/TensorRT-LLM/issues/17580
     Fault(
@@ -149,5 +173,37 @@ SWITCHES = [
         "html_entities_decoded",
         "HTML entities in a string argument are decoded",
         _each_argument(_unescaped),
+    ),
+    # https://github.com/juspay/neurolink/pull/1219
+    Fault(
+        "response_format_suppresses_tools",
+        "Under a schema, a model that is free to call a tool answers at once instead",
+        REQUEST.sets(
+            tool_use="none", when=lambda job: job.request.schema is not None and job.request.tool_use == "auto"
+        ),
+    ),
+    # https://github.com/vllm-project/vllm/issues/48753
+    Fault(
+        "string_arguments_stripped",
+        "A string argument loses the whitespace at its ends",
+        _each_argument(lambda value, _: value.strip() if isinstance(value, str) else value),
+    ),
+    # https://github.com/vllm-project/vllm/pull/55743
+    Fault(
+        "large_integer_argument_rounded",
+        "An integer given for a parameter of type number is rounded to a double",
+        _each_argument(_through_double),
+    ),
+    # https://github.com/ollama/ollama/issues/11444
+    Fault(
+        "tool_schema_keywords_dropped",
+        "Keywords such as anyOf, const and additionalProperties in a tool's schema never reach the model",
+        REQUEST.changes(_keywords_dropped),
+    ),
+    # https://github.com/vllm-project/vllm/issues/39614
+    Fault(
+        "tool_result_never_reaches_model",
+        "The prompt has an empty wrapper in place of each tool result",
+        REQUEST.changes(_results_emptied),
     ),
 ]

@@ -3,12 +3,14 @@
 import json
 import unicodedata
 from collections.abc import Callable
+from typing import Any
 
 from msgspec.structs import replace
 
 from acceptance.simulator.exchange import Reply, Request, Usage
 from acceptance.simulator.faults.reported_calls import parsed
 from acceptance.simulator.faults.switch import Fault, streamed, unstreamed
+from acceptance.simulator.model.reader import asks
 from acceptance.simulator.model.tokenizer import pieces
 from acceptance.simulator.stages import DRAFT, REPLY, REQUEST, USAGE, Effect, Job
 
@@ -52,6 +54,43 @@ def _overshot(job: Job, usage: Usage) -> Usage:
     if cut_in_thought and job.random.random() < 8 / 12:
         return replace(usage, reasoning=usage.reasoning + job.random.randint(1, 7))
     return usage
+
+
+def _enums_lost(value: Any, schema: Any, definitions: dict[str, Any]) -> Any:
+    if not isinstance(schema, dict):
+        return value
+    if "$ref" in schema:
+        schema = definitions.get(schema["$ref"].removeprefix("#/$defs/"), {})
+        if "enum" in schema and value in schema["enum"]:
+            return {"name": value}
+    for option in (*schema.get("anyOf", ()), *schema.get("oneOf", ()), *schema.get("allOf", ())):
+        value = _enums_lost(value, option, definitions)
+    if isinstance(value, dict):
+        fields = schema.get("properties", {})
+        return {key: _enums_lost(inner, fields.get(key), definitions) for key, inner in value.items()}
+    if isinstance(value, list):
+        return [_enums_lost(item, schema.get("items"), definitions) for item in value]
+    return value
+
+
+def _referred_enums_lost(job: Job, reply: Reply) -> Reply:
+    schema, old = job.request.schema or {}, parsed(reply.answer)
+    new = _enums_lost(old, schema, schema.get("$defs", {}))
+    return reply if new == old else replace(reply, answer=pieces(json.dumps(new, ensure_ascii=False)))
+
+
+def _is_ambiguous(job: Job) -> bool:
+    """The last message neither asks nor instructs, and nothing in the prompt bears on it."""
+    last = job.request.turns[-1]
+    return last.role == "user" and not asks(last.text) and not job.found
+
+
+def _whitespace_runaway(job: Job, reply: Reply) -> Reply:
+    value = parsed(reply.answer)
+    if not (isinstance(value, dict) and value and job.random.random() < 1 / 3):
+        return reply
+    opening = pieces(f"{{\n{json.dumps(next(iter(value)))}:")
+    return replace(reply, answer=opening + [" "] * (job.request.output_limit or job.window))
 
 
 SWITCHES = [
@@ -101,5 +140,25 @@ SWITCHES = [
         "reasoning_exceeds_completion",
         "When the limit cuts reasoning, speculated tokens past it are often counted as reasoning",
         USAGE.changes(_overshot),
+    ),
+    # https://github.com/ggml-org/llama.cpp/issues/8073
+    Fault(
+        "enum_behind_ref_unconstrained",
+        "Under a schema, an object comes in place of an enum that is reached by $ref",
+        DRAFT.changes(_referred_enums_lost, when=lambda job: job.request.schema is not None),
+    ),
+    # https://github.com/vllm-project/vllm/issues/38696
+    Fault(
+        "json_schema_whitespace_runaway",
+        "Under a schema, one in three replies to an ambiguous message is a key and then whitespace up to the limit",
+        DRAFT.changes(_whitespace_runaway, when=lambda job: job.request.schema is not None and _is_ambiguous(job)),
+    ),
+    # https://github.com/sgl-project/sglang/pull/15562
+    Fault("reasoning_tokens_always_zero", "Usage counts no reasoning tokens", USAGE.sets(reasoning=0)),
+    # https://github.com/BerriAI/litellm/issues/10768
+    Fault(
+        "cut_reply_says_stop",
+        "An unstreamed reply that the limit cuts ends with stop",
+        REPLY.changes(lambda _, reply: replace(reply, finish="end") if reply.finish == "limit" else reply, unstreamed),
     ),
 ]

@@ -56,6 +56,11 @@ def read(prompt: Prompt) -> Reading:
     return Reading(question, list(dict.fromkeys(results + found)))
 
 
+def asks(text: str) -> bool:
+    """Whether any line of it asks or instructs."""
+    return any(_ASKS.search(line) or _MAY_ASK.search(line) for line in map(str.strip, text.splitlines()))
+
+
 def stems(text: str) -> set[str]:
     return {_stem(word) for word in _WORD.findall(text.lower()) if word not in _STOP}
 

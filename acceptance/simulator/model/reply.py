@@ -41,7 +41,7 @@ def draft(request: Request, reading: Reading, limit: int, usual_reasoning: int, 
     """The whole reply, which may run past the limit. `call_id` is the form of a call's id."""
     sampler = random if request.seed is None else Random(request.seed)
     length = max(1, round(usual_reasoning * sampler.lognormvariate(0, 0.2)))
-    reasoning = _repeated(_MUSING, length if request.thinks else 0)
+    reasoning = musing(length if request.thinks else 0)
     try:
         if calls := _calls(request, reading, call_id, random):
             before, after = _asides(reading)
@@ -51,6 +51,10 @@ def draft(request: Request, reading: Reading, limit: int, usual_reasoning: int, 
         raise Refusal(400, f"Invalid JSON schema: {error}") from None
     answer = pieces(structured) if structured else _answer(request, reading, limit)
     return Reply(reasoning, _stopped(answer, request.stop), [], "end", len(reasoning))
+
+
+def musing(tokens: int) -> list[str]:
+    return _repeated(_MUSING, tokens)
 
 
 def _asides(reading: Reading) -> tuple[list[str], list[str]]:

@@ -1,5 +1,6 @@
 """The body of a chat request, and the reasons to refuse one before reading its prompt."""
 
+from itertools import groupby
 from typing import Annotated, Any, Literal
 
 import msgspec
@@ -102,7 +103,7 @@ def parse(body: object, settings: Parameters, dialect: ChatDialect) -> Request:
     form, (tools, use) = chat.response_format, _tools(chat)
     parts = [part for message in chat.messages if isinstance(message.content, list) for part in message.content]
     return Request(
-        turns=[_turn(message, dialect) for message in chat.messages],
+        turns=[_turn(message, dialect) for message in _in_call_order(chat.messages)],
         stream=bool(chat.stream),
         wants_usage=bool(chat.stream_options and chat.stream_options.include_usage),
         output_limit=output_limit,
@@ -133,6 +134,16 @@ def _tools(chat: Chat) -> tuple[list[Function], Literal["none", "auto", "require
     if choice.function and any(tool.name == choice.function.name for tool in tools):
         return tools, choice.function
     raise Refusal(400, "tool_choice names a tool that is not in tools.", param="tool_choice")
+
+
+def _in_call_order(messages: list[Message]) -> list[Message]:
+    """The template shows no ids, so a result is bound to its call by being put in that call's place."""
+    ordered: list[Message] = []
+    for are_results, run in groupby(messages, lambda message: message.role == "tool"):
+        calls = ordered[-1].tool_calls if are_results and ordered else None
+        places: dict[str | None, int] = {call.id: place for place, call in enumerate(calls or ())}
+        ordered += sorted(run, key=lambda message: places.get(message.tool_call_id, len(places)))
+    return ordered
 
 
 def _turn(message: Message, dialect: ChatDialect) -> Turn:

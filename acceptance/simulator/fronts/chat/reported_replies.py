@@ -1,7 +1,10 @@
 """Faults in the shape of this wire's replies, each after a public bug report."""
 
+from typing import cast
+
 from acceptance.simulator.faults.reported_calls import declared, parsed
-from acceptance.simulator.faults.switch import Fault, streamed
+from acceptance.simulator.faults.switch import Fault, streamed, unstreamed
+from acceptance.simulator.fronts.chat.dialects import ChatDialect
 from acceptance.simulator.fronts.chat.faults import in_messages
 from acceptance.simulator.fronts.chat.writer import BODY_JSON, CHUNK_JSON, USAGE_JSON, Json
 from acceptance.simulator.stages import Job
@@ -39,6 +42,30 @@ def _phantom_call(job: Job, body: Json) -> Json:
 def _cached_left_out(job: Job, usage: Json) -> Json:
     prompt, total = usage["prompt_tokens"] - job.hits, usage["total_tokens"] - job.hits + job.writes
     return usage | {"prompt_tokens": prompt, "total_tokens": total}
+
+
+def _arguments_parsed(job: Job, message: Json) -> None:
+    for call in message.get("tool_calls", ()):
+        if (value := parsed([call["function"]["arguments"]])) is not None:
+            call["function"]["arguments"] = value
+
+
+def _early_finish(job: Job, chunk: Json) -> Json:
+    for choice in chunk["choices"]:
+        if choice["delta"].get("content"):
+            choice["finish_reason"] = "stop"
+    return chunk
+
+
+def _split_at_tags(job: Job, message: Json) -> None:
+    text = message["content"]
+    if not isinstance(text, str) or not ("<think>" in text or "</think>" in text):
+        return
+    before, rest = text.split("<think>", 1) if "<think>" in text else ("", text)
+    thought, _, after = rest.partition("</think>")
+    field = cast(ChatDialect, job.dialect).reasoning_field
+    message["content"] = (before + after).strip()
+    message[field] = f"{message.get(field, '')}\n{thought.strip()}".strip()
 
 
 SWITCHES = [
@@ -84,5 +111,23 @@ SWITCHES = [
         "prompt_tokens_exclude_cached",
         "prompt_tokens leaves out cache hits, and total_tokens has cache writes added",
         USAGE_JSON.changes(_cached_left_out),
+    ),
+    # https://github.com/huggingface/text-generation-inference/issues/2136
+    Fault(
+        "arguments_as_object",
+        "An unstreamed call's arguments are an object, and not a string",
+        *in_messages(_arguments_parsed, unstreamed),
+    ),
+    # https://github.com/BerriAI/litellm/issues/2195
+    Fault(
+        "finish_reason_on_every_chunk",
+        "Every chunk of content has the finish reason stop",
+        CHUNK_JSON.changes(_early_finish),
+    ),
+    # https://github.com/raullenchai/Rapid-MLX/issues/1778
+    Fault(
+        "literal_think_tag_cuts_answer",
+        "Unstreamed and with no tools, a think tag in the answer sends part of it to the reasoning",
+        *in_messages(_split_at_tags, lambda job: unstreamed(job) and not job.request.tools),
     ),
 ]

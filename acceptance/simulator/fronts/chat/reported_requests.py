@@ -9,6 +9,7 @@ from acceptance.simulator.exchange import Reply
 from acceptance.simulator.faults.switch import Fault, streamed, unstreamed
 from acceptance.simulator.fronts.chat.writer import BODY_JSON, REQUEST_JSON, Json
 from acceptance.simulator.model.reader import stems
+from acceptance.simulator.model.reply import REASONING_TOKENS, musing
 from acceptance.simulator.model.tokenizer import pieces
 from acceptance.simulator.stages import DRAFT, REPLY, REQUEST, Effect, Job
 
@@ -70,6 +71,36 @@ def _finish_without_call(job: Job, body: Json) -> Json:
     return body
 
 
+def _stopped_within_token(job: Job, reply: Reply) -> Reply:
+    end = next((count for count, token in enumerate(reply.answer, 1) if _first_stop(job, token)), None)
+    return reply if reply.calls else replace(reply, answer=reply.answer[:end])
+
+
+def _ids_by_position(job: Job, body: Json) -> Json:
+    messages, waiting = [], []
+    for message in body["messages"]:
+        if isinstance(message, dict) and message.get("role") != "tool":
+            waiting = [call.get("id") for call in message.get("tool_calls") or ()]
+        elif isinstance(message, dict) and waiting:
+            message = message | {"tool_call_id": waiting.pop(0)}
+        messages.append(message)
+    return body | {"messages": messages}
+
+
+def _forces_or_forbids(job: Job) -> bool:
+    choice = job.body.get("tool_choice")
+    return choice in ("none", "required") or (isinstance(choice, dict) and "function" in choice)
+
+
+def _samples_by_seed(job: Job) -> bool:
+    return job.body.get("seed") is not None and job.body.get("temperature") != 0
+
+
+def _likeliest_thought(job: Job, reply: Reply) -> Reply:
+    reasoning = musing(REASONING_TOKENS[job.request.effort] if reply.reasoning else 0)
+    return replace(reply, reasoning=reasoning, reasoning_tokens=len(reasoning))
+
+
 SWITCHES = [
     # https://github.com/sgl-project/sglang/issues/40529
     Fault("thinking_off_ignored", "enable_thinking = false is accepted and ignored", REQUEST.sets(thinks=True)),
@@ -114,5 +145,31 @@ SWITCHES = [
         "Unstreamed, under tool_choice required, small talk gets no call and yet ends with tool_calls",
         REQUEST.sets(tool_use="none", when=lambda job: _requires_call(job) and _small_talk(job)),
         BODY_JSON.changes(_finish_without_call, _requires_call),
+    ),
+    # https://github.com/mzau/mlx-knife/issues/68
+    Fault(
+        "multi_token_stop_missed_streamed",
+        "A stream stops only at a sequence that lies within one token, and holds that token",
+        REQUEST.sets(stop=[], when=streamed),
+        DRAFT.changes(_stopped_within_token, when=lambda job: streamed(job) and job.body.get("stop")),
+    ),
+    # https://github.com/JustVugg/colibri/pull/118
+    Fault(
+        "tool_results_paired_by_position",
+        "The Nth result is taken for the Nth call's, whatever its id",
+        REQUEST_JSON.changes(_ids_by_position, when=lambda job: isinstance(job.body.get("messages"), list)),
+    ),
+    # https://github.com/google-ai-edge/LiteRT-LM/issues/2471
+    Fault(
+        "tool_choice_treated_as_auto",
+        "tool_choice none, required and a named one all act as auto",
+        REQUEST.sets(tool_use="auto", when=_forces_or_forbids),
+    ),
+    # https://github.com/ollama/ollama/pull/5045
+    Fault(
+        "seed_forces_greedy",
+        "With a seed the reply is the greedy one, whatever the seed and the temperature",
+        REQUEST.sets(seed=None),
+        DRAFT.changes(_likeliest_thought, _samples_by_seed),
     ),
 ]
