@@ -16,7 +16,8 @@ _VERDICTS = {
     "logprobs_ignored_unstreamed": ("protocol.controls", "logprobs_ignored"),
     "null_argument_becomes_string": ("tools.calls", "wrong_value"),
     "none_string_becomes_null": ("tools.calls", "off_schema"),
-    "reasoning_exceeds_completion": ("reasoning.budget", "limit_ignored"),
+    # It shows when the limit cuts the reasoning, which the simulator's short thoughts leave to chance.
+    "reasoning_exceeds_completion long_reasoning": ("protocol.usage", "wrong_total"),
     "json_in_answer_becomes_call": ("protocol.fidelity", "extra_call"),
     "prompt_tokens_exclude_cached": ("cache.honest", "beyond_prefix"),
     "first_answer_token_lost": ("protocol.fidelity", "start_lost"),
@@ -31,8 +32,29 @@ _VERDICTS = {
     "call_ids_repeat_across_turns": ("tools.calls", "call_id_reused"),
     "tool_calls_finish_without_a_call": ("tools.choice", "required_ignored"),
     "held_back_tail_never_flushed": ("protocol.fidelity", "tail_lost"),
+    "multi_token_stop_missed_streamed": ("protocol.controls", "stop_ignored"),
+    "response_format_suppresses_tools": ("tools.calls", "no_call"),
+    "tool_choice_treated_as_auto": ("tools.choice", "controls_ignored"),
+    "string_arguments_stripped": ("tools.calls", "wrong_value"),
+    "tool_result_never_reaches_model": ("protocol.fidelity", "text_lost"),
+    "arguments_as_object": ("tools.calls", "malformed"),
+    "finish_reason_on_every_chunk": ("protocol.sound", "text_after_finish"),
+    "cut_reply_says_stop": ("protocol.controls", "wrong_finish_reason"),
+    "enum_behind_ref_unconstrained": ("tools.structured", "off_schema"),
+    "json_schema_whitespace_runaway": ("tools.structured", "endless_blanks"),
+    "tool_schema_keywords_dropped": ("protocol.fidelity", "text_lost"),
+    "large_integer_argument_rounded": ("tools.calls", "wrong_value"),
 }
 REPORTED = [Case(fault, {clause: f"fail:{cause}"}) for fault, (clause, cause) in _VERDICTS.items()]
 
 # No clause fails on these. docs/clauses.md says why.
-UNCAUGHT = ["empty_tool_calls_on_text_reply", "seed_ignored", "stop_fires_inside_reasoning", "thinking_off_ignored"]
+UNCAUGHT = [
+    "empty_tool_calls_on_text_reply",
+    "seed_ignored",
+    "stop_fires_inside_reasoning",
+    "thinking_off_ignored",
+    "tool_results_paired_by_position",
+    "reasoning_tokens_always_zero",
+    "literal_think_tag_cuts_answer",
+    "seed_forces_greedy",
+]

@@ -113,7 +113,7 @@ def _on_sound_replies(outcome: Outcome, judge: Callable[[Evidence], Outcome], ev
         summary = f"It rests on replies that no application could use: a request got {cited[0].ending}."
         return Outcome("inconclusive", "unsound replies", summary, cited, cited[0].flaw, figures=outcome.figures)
     first = next(iter(outcome.exchanges), None)
-    if first and first.flaw in _MISLEADING and outcome.cause != "garbled":
+    if first and first.flaw in _MISLEADING and outcome.cause not in ("garbled", "endless_blanks"):
         return replace(outcome, cause=first.flaw, summary=f"A request got {first.ending}.", measured=spoken(first.flaw))
     return outcome
 

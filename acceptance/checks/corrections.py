@@ -22,6 +22,10 @@ CORRECTIONS = [
     ),
     Correction(2, "overflow.rejected", ("inconclusive",), ("pass",), "forgetting does not blur a clean refusal"),
     Correction(2, "overflow.recovers", ("pass",), ("fail:server_error",), "one earlier error does not excuse many"),
+    *(
+        Correction(2, clause, ("pass", "inconclusive"), ("fail:malformed",), "an unreadable reply is a fault")
+        for clause in ("tools.calls", "tools.structured")
+    ),
     Correction(2, "cache.reuse", ("fail:low_hit_ratio",), ("pass",), "reuse is counted in large blocks too"),
     Correction(2, "cache.retention", ("fail:expired", "inconclusive:no_hits"), _ANY, "large blocks count too"),
     Correction(2, "cache.honest", ("fail:beyond_prefix",), _ANY, "hits may exceed the prompt by three tokens"),
@@ -30,6 +34,7 @@ CORRECTIONS = [
     Correction(
         2, "reasoning.round_trip", ("pass",), ("fail:reasoning_dropped",), "counts that mostly rise are believed"
     ),
+    Correction(2, "reasoning.budget", ("fail:limit_ignored",), _ANY, "a miscount of reasoning is no overrun"),
     Correction(2, "reasoning.effort", ("fail:levels_alike",), ("inconclusive",), "unseen reasoning cannot be compared"),
 ]
 

@@ -106,8 +106,8 @@ def judge_controls(evidence: Evidence, probe: str, controls: Sequence[Control]) 
             refused += [control.words + _in_one_mode(turned_down)] * bool(turned_down)
         elif not control.essential:
             notes.append(f"Nothing showed whether {control.words} is obeyed.")
-        elif any(not exchange.ok or exchange.reasoning_used_limit for exchange in asked):
-            return unanswered(asked)
+        elif any(not exchange.ok or exchange.reasoning_used_limit for exchange in [*asked, *of(control, _WITHOUT)]):
+            return unanswered([*asked, *of(control, _WITHOUT)])
         else:
             summary = f"The model did not do what would show whether {control.words} is obeyed. It is too weak to tell."
             return Outcome("inconclusive", "not shown", summary, [*asked, *of(control, _WITHOUT)], "weak_model")

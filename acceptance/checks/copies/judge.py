@@ -19,6 +19,7 @@ PROBLEM_WORDS = {
     "text_after_lost": "text after a call was lost",
     "call_after_text_lost": "text came, and not the call that was to follow it",
     "field_added": "an optional field came that was not given",
+    "endless_blanks": "the JSON gave way to blanks without end",
     "ran_on": "the answer ran on to the output limit",
     "keys_reordered": "the keys did not come in the schema's order",
     "call_id_reused": "a call had the id of one earlier in the same conversation",

@@ -87,8 +87,8 @@ def _call(number: int, about: str = "notes") -> ToolCall:
     return ToolCall(f"call0000{number}", "fetch", f'{{"about": "{about}"}}')
 
 
-def _tool(description: str = "Fetches notes", of_parameter: str = "What they are about") -> Tool:
-    properties = {"about": {"type": "string", "description": of_parameter}}
+def _tool(description: str = "Fetches notes", of_parameter: str = "What they are about", fixed: str = "v1") -> Tool:
+    properties = {"about": {"type": "string", "description": of_parameter}, "tag": {"type": "string", "const": fixed}}
     return Tool("fetch", description, {"type": "object", "properties": properties, "required": ["about"]})
 
 
@@ -121,13 +121,13 @@ _OPTIONAL_PLACES: dict[str, Place] = {
     "in a developer message": lambda w, a, b, last: [w.system(a, b, kind=Developer), w.user(*last)],
     "in consecutive user messages": lambda w, a, b, last: [w.user("First:", a), w.user("Next:", b), w.user(*last)],
 }
-_ARGUMENTS, _DESCRIPTION = "in an earlier call's arguments", "in a tool's description"
+_ARGUMENTS, _DESCRIPTION = "in an earlier call's arguments", "in a tool's definition"
 _TOOL_PLACES: dict[str, Place] = {
     "in the results of two calls": _two_results,
     "in an older tool result": lambda w, a, b, last: _loop(w, _call(1), (), (a, b), last),
     "beside an earlier call": lambda w, a, b, last: _loop(w, _call(1), ("I have these:", a, b), (), last),
     _ARGUMENTS: lambda w, a, b, last: _loop(w, _call(1, f"{a} {b}"), (), (), last),
-    _DESCRIPTION: lambda w, a, b, last: [w.user(*last)],
+    _DESCRIPTION: lambda w, a, b, last: [w.user(*last[1:])],
 }
 _PLACES: dict[str, Place] = {
     _USER: lambda w, a, b, last: [w.user(a, b, *last)],
@@ -146,7 +146,8 @@ _PLACES: dict[str, Place] = {
 def _build(case: Case, chance: Random) -> Copy:
     place, field = case["place"], case["field"]
     # Templates show these two places as JSON, whose escapes a model may fairly copy.
-    samples = (PLAIN, PLAIN, case["text"]) if place in (_ARGUMENTS, _DESCRIPTION) else (case["text"], PLAIN, PLAIN)
+    in_json = {_ARGUMENTS: (PLAIN, PLAIN, case["text"]), _DESCRIPTION: (PLAIN, PLAIN, PLAIN)}
+    samples = in_json.get(place, (case["text"], PLAIN, PLAIN))
     notes = invent_notes(chance, *samples)
     notes[-1] += _ENDINGS[case["ending"]]
     a, b, c = tagged(notes)
@@ -154,7 +155,7 @@ def _build(case: Case, chance: Random) -> Copy:
     turns = _PLACES[place](
         _Writer(case, opening(case)), a, b, [c, copy_question(len(notes)) + " Use no tool for this." * has_tools]
     )
-    tools = [_tool(a, b)] if place == _DESCRIPTION else [_tool()] * has_tools
+    tools = [_tool(a, b, c)] if place == _DESCRIPTION else [_tool()] * has_tools
     fields: dict[str, dict[str, Any]] = {
         _SAMPLING: {"sampling": Sampling(0, 0.9, chance.randrange(1000), 0, 0)},
         _STOP: {"stop": [f"{notes[-1][-2:]}#END"]},  # what a host holds back in case it comes, it must still send

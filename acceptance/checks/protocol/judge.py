@@ -73,10 +73,14 @@ def judge_usage(evidence: Evidence, contract: Contract) -> Outcome:
         return unanswered(samples)
     checked = replies[0].read(Sample).padding_tokens is not None
     summary = f"Usage came with all {len(replies)} replies, adds up, and agrees between the modes"
+    uncounted = any(exchange.reasoning_chars and exchange.usage.reasoning == 0 for exchange in replies)
+    notes = ["Reasoning is counted in the output, but its own count says 0."] * uncounted
     if checked:
-        return Outcome("pass", "adds up, and is true", f"{summary} and with the tokenizer.", replies, figures=figures)
+        return Outcome(
+            "pass", "adds up, and is true", f"{summary} and with the tokenizer.", replies, None, notes, figures
+        )
     note = "No exact tokenizer is named, so counts that are all inflated alike would not be seen."
-    return Outcome("pass", "adds up; not counted by us", f"{summary}.", replies, None, [note], figures)
+    return Outcome("pass", "adds up; not counted by us", f"{summary}.", replies, None, [note, *notes], figures)
 
 
 def _usage_faults(replies: list[Exchange]) -> Iterator[tuple[str, str, list[Exchange]]]:
@@ -89,6 +93,14 @@ def _usage_faults(replies: list[Exchange]) -> Iterator[tuple[str, str, list[Exch
     output = {e.id: (e.usage.completion or 0) + (e.usage.reasoning or 0 if apart else 0) for e in replies}
     for exchange in replies:
         usage, written = exchange.usage, output[exchange.id]
+        if (usage.reasoning or 0) > (usage.completion or 0) and usage.total == (usage.prompt or 0) + (
+            usage.completion or 0
+        ):
+            yield (
+                "wrong_total",
+                f"{usage.reasoning} of {usage.completion} output tokens were said to be reasoning.",
+                [exchange],
+            )
         if usage.total not in (None, (usage.prompt or 0) + written):
             yield (
                 "wrong_total",

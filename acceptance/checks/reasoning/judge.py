@@ -101,4 +101,5 @@ def judge_budget(evidence: Evidence, contract: Contract) -> Outcome:
 def _written(exchange: Exchange) -> int:
     """Tokens, at least. The text counts too, since usage may leave reasoning out."""
     usage = exchange.usage
-    return max(usage.completion or 0, usage.reasoning or 0, exchange.read(Channels).words)
+    included = usage.total == (usage.prompt or 0) + (usage.completion or 0)  # then a larger count is a miscount
+    return max(usage.completion or 0, 0 if included else usage.reasoning or 0, exchange.read(Channels).words)

@@ -192,11 +192,8 @@ def _answer(case: Case, chance: Random) -> Copy:
     value, strict = value_of(case["values"], chance), case["format"] == _SCHEMA
     limits = {f"limited{n}": LIMITS[name] for n, name in enumerate(LIMITS) if case["limits"] in (name, _ALL_LIMITS)}
     planted = value | {key: wrong for key, (wrong, _, _) in limits.items()}
-    schema = schema_of(value, case["schema"])
-    for key, (_, right, keywords) in limits.items():
-        value = value | {key: right}
-        schema["properties"][key] = schema_of({key: right}, INLINE)["properties"][key] | keywords
-        schema["required"].append(key)
+    value |= {key: right for key, (_, right, _) in limits.items()}
+    schema = schema_of(value, case["schema"], {key: keywords for key, (_, _, keywords) in limits.items()})
     # A host that enforces the schema leaves this field out. One that ignores the schema lets the model copy it.
     notes = [json.dumps(planted | ({"spare": "not in the schema"} if strict else {}), ensure_ascii=False)]
     conversation = Conversation(
@@ -236,7 +233,10 @@ ANSWERS = Surface(
     _answer,
     tokens=(220, 70),
     parts={**KINDS_OF_VALUE, _ALL_LIMITS: LIMITS},
-    impossible=[frozenset((_ANY_OBJECT, other)) for other in (REFERRED, NULLABLE, _ALL_LIMITS, *LIMITS)],
+    impossible=[
+        *(frozenset((_ANY_OBJECT, other)) for other in (REFERRED, NULLABLE, _ALL_LIMITS, *LIMITS)),
+        *(frozenset((NULLABLE, limit)) for limit in (_ALL_LIMITS, *LIMITS)),  # the model could answer null
+    ],
     optional=(REFERRED, NULLABLE, _LATER, _BOTH, _ANY_OBJECT, _ALL_LIMITS),
     certain=lambda _, problem: problem in ("off_schema", "broken_json", "schema_binds_reasoning"),
 )

@@ -84,6 +84,9 @@ def _judge_simple_calls(evidence: Evidence) -> Outcome:
 def _judge(asked: list[Exchange], field: str, things: str) -> Outcome:
     if refused := [exchange for exchange in asked if exchange.refused and exchange.step != "required"]:
         return Outcome("fail", "refused", f"A request with `{field}` got {refused[0].ending}.", refused, "refused")
+    if unreadable := [exchange for exchange in asked if exchange.failure == "malformed"]:
+        summary = f"{len(unreadable)} of {len(asked)} requests with `{field}` got {unreadable[0].ending}."
+        return Outcome("fail", "unreadable", summary, unreadable, "malformed")
     complete = [exchange for exchange in asked if exchange.ok and not _met_its_limit(exchange)]
     faulty = [exchange for exchange in complete if exchange.read(Attempt).problem]
     measured = f"{len(complete) - len(faulty)} of {len(complete)} valid"
@@ -101,4 +104,6 @@ def _judge(asked: list[Exchange], field: str, things: str) -> Outcome:
 
 
 def _met_its_limit(exchange: Exchange) -> bool:
+    if exchange.read(Attempt).problem == "endless_blanks":
+        return False
     return exchange.finish_reason == "length" and 2 * exchange.charged.output_tokens > min(exchange.output_limit, 256)

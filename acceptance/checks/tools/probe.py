@@ -81,8 +81,9 @@ def _in_a_later_turn(request: Conversation, reply: Reply) -> Attempt:
 
 async def _ask_for_json(prober: Prober) -> None:
     for stream in MODES:
-        for fact in invent_facts(_STRUCTURES, prober.random):
-            question = User(f"{fact.line}\n\n{question_on([fact])} Answer in JSON.")
+        for number, fact in enumerate(invent_facts(_STRUCTURES, prober.random)):
+            # Half give the model nothing to go on, so that the schema alone shapes the answer.
+            question = User(f"{fact.line}\n\n{question_on([fact])} Answer in JSON." if number % 2 else str(fact.number))
             request = Conversation([question], stream, answer_schema=AnswerSchema("locker", _LOCKER))
             await prober.ask("structured", request, lambda reply: Attempt(problem=answer_problem(reply, _LOCKER)))
 

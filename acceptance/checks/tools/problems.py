@@ -9,6 +9,7 @@ import msgspec
 from acceptance.endpoint.conversation import Tool
 from acceptance.endpoint.reply import Reply
 
+_RUNAWAY_BLANKS = 64  # which a grammar that allows any number of them lets a model write
 _MISFRAMED = ("shared_index", "call_id_changed", "index_gap", "repeated_name")  # as the decoder notes them
 FRAMING = (
     *_MISFRAMED,
@@ -39,6 +40,8 @@ def call_problem(reply: Reply, tools: Sequence[Tool], forced: bool = False) -> s
 
 
 def answer_problem(reply: Reply, schema: Mapping[str, Any]) -> str | None:
+    if len(reply.answer) - len(reply.answer.rstrip()) >= _RUNAWAY_BLANKS:
+        return "endless_blanks"
     if not reply.answer.strip() and not _json_problem(reply.reasoning, schema):
         return "schema_binds_reasoning"
     return _json_problem(reply.answer, schema)

@@ -1,5 +1,6 @@
 """JSON values of every type that applications send, and schemas that they fit."""
 
+from collections.abc import Mapping
 from random import Random
 from typing import Any
 
@@ -11,12 +12,13 @@ Json = dict[str, Any]
 PLAIN, NO_FIELDS = "one short string", "no arguments"
 INLINE, REFERRED, NULLABLE = "with an inline schema", "with $ref in the schema", "with nullable fields"
 STYLES = (INLINE, REFERRED, NULLABLE)
+_BIG_NUMBER = 2**62 + 1  # declared as a number, which a parser may read as a float
 KINDS_OF_VALUE: dict[str, dict[str, Json]] = {
     "numbers": {
         "an integer": {"count": 42},
         "zero": {"offset": 0},
         "a negative fraction": {"change": -12.75},
-        "an integer above 2^53": {"serial": 9007199254740993},
+        "an integer above 2^53": {"serial": 2**53 + 1, "total": _BIG_NUMBER},
     },
     "booleans and null": {"true": {"urgent": True}, "false": {"paid": False}, "null": {"remark": None}},
     "strings that look like other types": {
@@ -77,10 +79,12 @@ def value_of(kind: str, chance: Random) -> Json:
     return {} if kind == NO_FIELDS else {"reference": f"R{chance.randrange(10**5, 10**6)}", **_FIELDS[kind]}
 
 
-def schema_of(value: Json, style: str) -> Json:
+def schema_of(value: Json, style: str, keywords: Mapping[str, Json] | None = None) -> Json:
     """It is one that strict mode takes: every field is required, and there are no others."""
     schema = _schema(value)
     fields = schema["properties"]
+    for key, more in (keywords or {}).items():
+        fields[key] |= more
     if style == REFERRED and fields:
         definitions = {f"Field{number}": field for number, field in enumerate(fields.values())}
         references = {key: {"$ref": f"#/$defs/{name}"} for key, name in zip(fields, definitions, strict=True)}
@@ -100,4 +104,6 @@ def _schema(value: object) -> Json:
         return {"type": "object", "properties": properties, "required": [*value], "additionalProperties": False}
     if isinstance(value, list):
         return {"type": "array", "items": _schema(value[0] if value else "")}
+    if value == _BIG_NUMBER:
+        return {"type": "number"}
     return {"type": ["string", "null"] if value is None else _TYPES[type(value)]}

@@ -39,12 +39,19 @@ def miscopied(note: str, chance: float, random: Random) -> str:
         return str(slip(note))
 
 
-def fitted(value: object, schema: object) -> object:
+def fitted(value: object, schema: object, definitions: dict[str, object] | None = None) -> object:
     """As constrained decoding would leave it: within the schema's fields, enums, bounds and literal patterns."""
     if not isinstance(schema, dict):
         return value
+    definitions = schema.get("$defs", definitions) or {}
+    if "$ref" in schema:
+        return fitted(value, definitions.get(schema["$ref"].rpartition("/")[2]), definitions)
     if isinstance(value, dict) and schema.get("additionalProperties") is False:
-        return {key: fitted(value[key], inner) for key, inner in schema.get("properties", {}).items() if key in value}
+        return {
+            key: fitted(value[key], inner, definitions)
+            for key, inner in schema.get("properties", {}).items()
+            if key in value
+        }
     if "enum" in schema and value not in schema["enum"]:
         return schema["enum"][0]
     if isinstance(value, int) and "maximum" in schema:
