@@ -43,6 +43,13 @@ class Case:
             all_terms = merged(merged(TERMS, terms or {}), self.terms)
             return check(folder, host.base_url, all_terms, self.provider, only or self.verdicts or None, seed)
 
+    def must_be_caught(self, folder):
+        run = self.play(folder)
+        explanation = run.verdict.finding(next(iter(self.verdicts))).explanation
+        assert self.wrong_in(run) == {}, self.wrong_in(run)
+        assert self.says in explanation, explanation
+        assert run.verdict.exit_status == 1
+
     def wrong_in(self, run):
         """The findings that differ from the right verdict."""
         wrong = {}
@@ -257,6 +264,9 @@ FAULTY = [
         provider={"retries": 0},
     ),
 ]
+
+# The quick tests play these, and tests/hosts the rest.
+ONE_FOR_EACH_CLAUSE = [*{next(iter(case.verdicts)): case for case in reversed(FAULTY)}.values()]
 
 # Nothing outside the host can show this one without a tokenizer, and the finding must own up to that.
 INFLATED = Case("counts_inflated", {"protocol.usage": "pass"}, "inflated alike would not be seen")

@@ -54,6 +54,7 @@ max_usd = 25   # binds only once the provider has prices
 
 [cache]
 min_hit_ratio = 0.9
+prefix_tokens = "longest"   # the size of your longest document, or a number
 
 [reasoning]   # remove this if the model does not reason
 

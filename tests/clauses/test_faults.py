@@ -1,16 +1,13 @@
 import pytest
 
 from acceptance.simulator import FAULTS, QUIRKS
-from tests.catalogue import FAULTY, HARMLESS, INFLATED
+from tests.catalogue import FAULTY, HARMLESS, INFLATED, ONE_FOR_EACH_CLAUSE
 from tests.reported import REPORTED, UNCAUGHT
 
 
-@pytest.mark.parametrize("case", FAULTY, ids=str)
+@pytest.mark.parametrize("case", ONE_FOR_EACH_CLAUSE, ids=str)
 def test_a_fault_gets_its_verdict_and_cause(case, tmp_path):
-    run = case.play(tmp_path)
-    assert case.wrong_in(run) == {}
-    assert case.says in run.verdict.finding(next(iter(case.verdicts))).explanation
-    assert run.verdict.exit_status == 1
+    case.must_be_caught(tmp_path)
 
 
 def test_counts_are_not_said_to_agree_with_a_tokenizer_that_was_not_named(tmp_path):

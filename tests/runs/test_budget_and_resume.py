@@ -14,7 +14,7 @@ from acceptance.store.run import StoredRun
 from tests.harness import QUICK, check, run_pytest, running_pytest, unkept, write_contract
 
 ACCEPT = ("-m", "acceptance", "--criteria=contract.toml")
-TERMS = {"endpoint": {}, "tools": {}, "cache": {"prefix_tokens": 8000}, "context": {"min_tokens": 8000}}
+TERMS = {"endpoint": {}, "cache": {"prefix_tokens": 8000}, "context": {"min_tokens": 8000}}
 PRICES = {"input": 3, "output": 15}
 
 
@@ -89,7 +89,7 @@ def test_a_stopped_run_resumes_to_the_same_verdicts_and_repeats_only_the_unfinis
         if number != signal.SIGKILL:
             stopped = StoredRun(folder)
             assert stopped.verdict.verdict == "inconclusive"
-            assert stopped.verdict.finding("tools.calls").status == "pass"
+            assert stopped.verdict.finding("endpoint.auth").status == "pass"
             assert stopped.verdict.finding("cache.reuse").cause == "interrupted"
             assert (list(differences(stopped)), (folder / "report.html").exists()) == ([], True)
         host.received.clear()

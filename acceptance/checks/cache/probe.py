@@ -73,10 +73,10 @@ def _is_longest(inputs: Inputs) -> bool:
 
 def _usual_size(inputs: AnyInputs) -> AnyInputs:
     """For a night, which cannot pay for the longest document."""
+    if not _is_longest(inputs) or _prefix_tokens(inputs, _UNKNOWN_WINDOW) <= _PREFIX_TOKENS:
+        return inputs
     terms = inputs.contract.terms(CacheTerms).model_copy(update={"prefix_tokens": None})
-    return (
-        replace(inputs, contract=inputs.contract.model_copy(update={"cache": terms})) if _is_longest(inputs) else inputs
-    )
+    return replace(inputs, contract=inputs.contract.model_copy(update={"cache": terms}))
 
 
 async def _fresh(prober: Prober, round: int, stream: bool = True) -> _Document:

@@ -1,6 +1,6 @@
 from typing import Annotated, Final, Literal
 
-from pydantic import Field
+from pydantic import Field, ValidationError, ValidatorFunctionWrapHandler, field_validator
 
 from acceptance.tables import Count, Positive, Share, Table
 
@@ -15,3 +15,11 @@ class CacheTerms(Table):
     prefix_tokens: Annotated[Count, Field(ge=256)] | Literal["longest"] | None = None
     """The size of the probes' document, or "longest" for that of your longest. By default 24,000 tokens, or three
     quarters of a smaller window."""
+
+    @field_validator("prefix_tokens", mode="wrap")
+    @classmethod
+    def _a_size_or_longest(cls, written: object, check: ValidatorFunctionWrapHandler) -> object:
+        try:
+            return check(written.strip().lower() if isinstance(written, str) else written)
+        except ValidationError:
+            raise ValueError(f'give a whole number of at least 256, or "{LONGEST}"') from None
