@@ -65,7 +65,7 @@ class Miss:
     @property
     def certain(self) -> list[Exchange]:
         asked = (self.first, *self.pairs.again)
-        return [e for e in asked if (problem := problem_of(e)) and self.surface.certain(self.copied.case, problem)]
+        return [e for e in asked if (problem := problem_of(e)) and self.surface.certain(problem)]
 
     @property
     def telling(self) -> list[Exchange]:

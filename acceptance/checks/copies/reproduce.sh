@@ -17,7 +17,7 @@ for n in $(seq {{ tries }}); do
     request "${filler:-}$NUMBER"
     case $status in
     200) if python3 -c "$reader$check$verdict" "$work/reply"; then continue; else [ $? = 3 ] || unclear 'the check failed.'; fi ;;
-    {{ cited.status if cited.failure else 200 }}) ;;
+    {{ cited.status if cited.failure and cited.status else 200 }}) ;;
     *) unclear 'the request was not answered.' ;;
     esac
     wrong=$((wrong + 1))

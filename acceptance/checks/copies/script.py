@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 
 from acceptance.checks.copies.controls import Control
+from acceptance.checks.copies.pairs import Case
 from acceptance.checks.copies.results import Copied
 from acceptance.checks.copies.surface import Surface
 from acceptance.endpoint.conversation import Conversation
@@ -17,10 +18,12 @@ TEMPLATE = Path(__file__).with_name("reproduce.sh")
 _SET_BY_THE_SCRIPT = ("turns", "stream", "output_tokens", "effort")
 
 
-def for_copy(surface: Surface, cited: Exchange, finding: Finding) -> dict[str, Any]:
+def for_copy(surface: Surface, cited: Exchange, finding: Finding, otherwise: Case | None = None) -> dict[str, Any]:
+    """`otherwise` is how to make a like request, if the cited one was not generated."""
     copied = cited.read(Copied)
-    copy = surface.build(copied.case or surface.plain, Random(copied.seed))
-    certain = surface.certain(copied.case or surface.plain, copied.problem or "")
+    case = copied.case or surface.plain | (otherwise or {})
+    copy = surface.build(case, Random(copied.seed))
+    certain = surface.certain(copied.problem or "")
     tries, enough = (12, 1) if certain else (40, 3) if finding.figures.get("intermittent") else (6, 5)
     return sending(copy.conversation, cited, copy.wrong_if, copy.expected) | {"tries": tries, "enough": enough}
 

@@ -38,7 +38,7 @@ class Surface:
     parts: Mapping[str, Collection[str]] = field(default_factory=dict)  # of a value that holds several at once
     impossible: Collection[frozenset[str]] = ()
     optional: Collection[str] = ()  # a host may refuse these, if it says so
-    certain: Callable[[Case, str], bool] = lambda *_: False  # whether no model could cause this problem
+    certain: Callable[[str], bool] = lambda _: False  # whether no model could cause this problem
     # Problems that may be a model's habit, each with the feature that provokes it. The other mode is their control.
     habits: Mapping[str, str] = field(default_factory=dict)
     left_out: Callable[[Inputs], Collection[str]] = lambda _: ()

@@ -39,7 +39,7 @@ from acceptance.endpoint.conversation import (
 )
 from acceptance.endpoint.reply import Reply
 
-_ONE, _SAME, _SEVERAL = "one call", "two calls of one tool", "calls of three tools"
+_ONE, TWO_CALLS, _SEVERAL = "one call", "two calls of one tool", "calls of three tools"
 _FEW, _MANY, _STRICT = "with few tools", "among many tools", "with strict tools"
 _SNAKE, _MIXED, _ALIKE = "with plain names", "with capitals and dashes in names", "with names that begin alike"
 _NAMES = {
@@ -113,7 +113,7 @@ def _tool(case: Case, name: str, value: Json) -> Tool:
 
 def _calls(case: Case, chance: Random) -> Copy:
     names, kind = _NAMES[case["names"]], case["values"]
-    kinds = {_ONE: [kind], _SAME: [kind, kind], _SEVERAL: [kind, PLAIN, PLAIN]}[case["calls"]]
+    kinds = {_ONE: [kind], TWO_CALLS: [kind, kind], _SEVERAL: [kind, PLAIN, PLAIN]}[case["calls"]]
     wanted = [(names[n if case["calls"] == _SEVERAL else 0], value_of(kind, chance)) for n, kind in enumerate(kinds)]
     unused = [*(_OTHER_TOOLS if case["tools"] == _MANY else ()), *(names if case["names"] == _ALIKE else ())]
     offered = dict.fromkeys(unused, value_of(PLAIN, chance)) | dict(wanted)
@@ -145,7 +145,7 @@ CALLS = Surface(
     "arguments",
     {
         "values": [*KINDS_OF_VALUE, NO_FIELDS],
-        "calls": (_ONE, _SAME, _SEVERAL),
+        "calls": (_ONE, TWO_CALLS, _SEVERAL),
         "schema": STYLES,
         "tools": (_FEW, _MANY, _STRICT),
         "names": [*_NAMES],
@@ -172,12 +172,12 @@ CALLS = Surface(
     tokens=(620, 90),
     parts=KINDS_OF_VALUE,
     impossible=[
-        *map(frozenset, ((_NAMED, _SAME), (_NAMED, _SEVERAL), (NO_FIELDS, _SAME), (_STRICT, _SOME_OPTIONAL))),
+        *map(frozenset, ((_NAMED, TWO_CALLS), (_NAMED, _SEVERAL), (NO_FIELDS, TWO_CALLS), (_STRICT, _SOME_OPTIONAL))),
         # A forced call, or a response format, leaves no room for free text.
         *map(frozenset, product((_BEFORE, _AFTER), (_REQUIRED, _NAMED, _BOTH))),
     ],
     optional=(REFERRED, NULLABLE, _STRICT, _SOME_OPTIONAL, _REQUIRED, _NAMED, _LATER, _BOTH),
-    certain=lambda _, problem: problem in FRAMING,
+    certain=lambda problem: problem in FRAMING,
     habits={
         "call_lost": "calls",
         "text_before_lost": "before",
@@ -238,5 +238,5 @@ ANSWERS = Surface(
         *(frozenset((NULLABLE, limit)) for limit in (_ALL_LIMITS, *LIMITS)),  # the model could answer null
     ],
     optional=(REFERRED, NULLABLE, _LATER, _BOTH, _ANY_OBJECT, _ALL_LIMITS),
-    certain=lambda _, problem: problem in ("off_schema", "broken_json", "schema_binds_reasoning"),
+    certain=lambda problem: problem in ("off_schema", "broken_json", "schema_binds_reasoning"),
 )

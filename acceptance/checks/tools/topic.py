@@ -47,11 +47,11 @@ def clauses(contract: Contract) -> Iterator[Clause]:
 def _script_values(_: object, finding: Finding, cited: Exchange) -> dict[str, Any] | None:
     if cited.probe == CHOICE.name:
         return for_control(CHOICES, cited)
-    if cited.probe == LATER_CALLS.name:  # it takes a whole conversation, which the finding's request ids lead to
-        return None
+    if cited.probe == LATER_CALLS.name or (finding.cause == "endless_blanks" and cited.probe == STRUCTURED.name):
+        return None  # no script shows these; the finding's request ids lead to them
     surface = arguments.CALLS if finding.id == "tools.calls" else arguments.ANSWERS
-    if cited.probe == surface.probe or (finding.cause in FRAMING and finding.cause != "shared_index"):
-        return for_copy(surface, cited, finding)
+    if cited.probe == surface.probe or (surface is arguments.CALLS and finding.cause in (*FRAMING, "malformed")):
+        return for_copy(surface, cited, finding, {"calls": arguments.TWO_CALLS})
     number = {"locker_number": {"type": "integer"}}  # alone, so that grep can check it
     schema = {"type": "object", "properties": number, "required": [*number], "additionalProperties": False}
     return {
