@@ -57,6 +57,7 @@ def judge_copies(evidence: Evidence, surface: Surface) -> Outcome:
     measured = f"{seen.count(None)} of {len(seen)} exact"
     notes = [f"The host refuses these with a 4xx: {'; '.join(explored.refused)}."] if explored.refused else []
     if fault := next((miss for miss in misses if miss.blame == "host"), None):
+        notes.append("No further request was generated after this one, so other faults may lie behind it.")
         smallest = [exchange for exchange in evidence.exchanges(surface.probe) if exchange.id == explored.smallest]
         return _failure(
             surface, [*smallest, *fault.telling], "" if fault.certain else _against_control(fault.pairs), notes
