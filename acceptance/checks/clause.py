@@ -111,7 +111,8 @@ def _on_sound_replies(outcome: Outcome, judge: Callable[[Evidence], Outcome], ev
     if outcome.status == "pass":
         cited = [exchange for exchange in unsound if exchange.id in {e.id for e in without.exchanges}] or unsound
         summary = f"It rests on replies that no application could use: a request got {cited[0].ending}."
-        return Outcome("inconclusive", "unsound replies", summary, cited, cited[0].flaw, figures=outcome.figures)
+        notes = [f"With those replies it would pass: {outcome.summary}"]
+        return Outcome("inconclusive", "unsound replies", summary, cited, cited[0].flaw, notes, outcome.figures)
     first = next(iter(outcome.exchanges), None)
     if first and first.flaw in _MISLEADING and outcome.cause not in ("garbled", "endless_blanks"):
         return replace(outcome, cause=first.flaw, summary=f"A request got {first.ending}.", measured=spoken(first.flaw))

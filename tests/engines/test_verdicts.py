@@ -59,8 +59,12 @@ def test_llama_cpp_with_its_cache_off_fails_cache_reported(llama, tmp_path):
 
 def test_llama_cpp_keeps_reasoning_when_its_template_does(llama, tmp_path):
     url = llama("--chat-template-file", THINKING, "--reasoning-budget", "24")
-    seen = verdicts(accept(tmp_path, url, {"reasoning": {}}, "-k", "round_trip or budget", max_output_tokens=48))
-    assert (seen["reasoning.round_trip"], seen["reasoning.budget"]) == ("pass:", "pass:")
+    session = accept(tmp_path, url, {"reasoning": {}}, "-k", "round_trip or budget", max_output_tokens=48)
+    assert verdicts(session)["reasoning.budget"] == "pass:"
+    # This model was not made to think, and often gives no answer. No pass may rest on such replies.
+    round_trip = session.run.verdict.finding("reasoning.round_trip")
+    assert round_trip.status == "pass" or round_trip.measured == "unsound replies"
+    assert "in tool loops and across turns reached the model" in round_trip.explanation
 
 
 def test_llama_cpp_fails_the_round_trip_when_its_template_drops_reasoning(llama, tmp_path):

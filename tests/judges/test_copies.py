@@ -100,8 +100,8 @@ def one_call_only(tokens_alone):
         [simple_calls(), others(CALLS), missed("", "", "index_gap", 0, CALLS)],
     ),
     ("a value does", "pass", [simple_calls(), others(CALLS), missed("..", "..", "off_schema", 0, CALLS)]),
-    ("a model that makes one call", "pass", one_call_only(90)),
-    ("a host that bills for two", "fail:call_lost", one_call_only(50)),
+    ("a model that makes one call", "pass", one_call_only(95)),
+    ("a host that bills for two", "fail:call_lost", one_call_only(94)),
     ("prose from a weak model", "inconclusive:weak_model", [simple_calls("call_as_prose"), plain("text_lost")]),
     ("framing, whatever the model", "fail:bad_call_id", [simple_calls("bad_call_id"), plain("text_lost")]),
 )

@@ -120,15 +120,19 @@ def _was_billed_whole(missed: Exchange, alone: Exchange) -> bool:
     """A model that leaves something out also writes less. `alone` is the same request without that part."""
     if not (alone.ok and alone.usage.completion and missed.usage.completion):
         return False
-    with_it, without = (
-        (e.usage.completion or 0) - (e.usage.reasoning or e.reasoning_chars // 3) for e in (missed, alone)
-    )
+    with_it, without = (_beyond_the_text(exchange) for exchange in (missed, alone))
+    exact = all(exchange.usage.reasoning or not exchange.reasoning_chars for exchange in (missed, alone))
     match problem_of(missed):
-        case "call_lost":
+        case "call_lost" if not exact:
             return with_it >= _BILLED_FOR_MORE * without
+        case "call_lost" | "text_before_lost" | "text_after_lost":
+            return exact and with_it >= without + _A_SENTENCE
         case "call_after_text_lost":
-            return with_it >= without and missed.answer_chars < 2 * with_it
-        case "text_before_lost" | "text_after_lost":
-            exact = all(exchange.usage.reasoning or not exchange.reasoning_chars for exchange in (missed, alone))
-            return exact and missed.answer_chars == alone.answer_chars and with_it >= without + _A_SENTENCE
+            return with_it >= 0.8 * without
     return False
+
+
+def _beyond_the_text(exchange: Exchange) -> int:
+    """Output tokens that neither the reasoning nor the answer accounts for: those of calls, and of what was lost."""
+    usage = exchange.usage
+    return (usage.completion or 0) - (usage.reasoning or exchange.reasoning_chars // 3) - exchange.answer_chars // 3
