@@ -90,7 +90,9 @@ class Prober(Inputs):
     @property
     def filler(self) -> Corpus:
         """The buyer's documents, until a content filter has refused something of this probe."""
-        filtered = (e.probe == self.name and e.failure == "filtered" for e in self.evidence.every(Exchange))
+        filtered = (
+            e.failure == "filtered" and not e.retried for e in self.evidence.every(Exchange) if e.probe == self.name
+        )
         return synthetic_corpus() if any(filtered) else self.corpus
 
     def salt(self) -> str:

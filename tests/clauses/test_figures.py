@@ -146,3 +146,11 @@ def test_large_blocks_are_said_to_leave_much_uncached(tmp_path):
     finding = case.play(tmp_path, only=["cache.reuse"]).verdict.finding("cache.reuse")
     assert finding.status == "pass"
     assert "uncached, and all of a document that is shorter than 12,288" in finding.explanation
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_a_filtered_reply_that_is_sent_again_spoils_neither_sizes_nor_hits(tmp_path, seed):
+    case = Case("replies_filtered hits_slightly_over", settings={"intermittent_rate": 0.25}, provider={"retries": 9})
+    run = case.play(tmp_path, seed, only=["context.served", "cache.honest"])
+    assert any(exchange.retried for exchange in run.evidence.every(Exchange) if exchange.probe == "sizing")
+    assert [finding.id for finding in run.verdict.clauses if finding.status == "fail"] == []

@@ -157,7 +157,7 @@ def _on_ratio(
 
 def _beyond_shared(exchange: Exchange) -> bool:
     cached, prompt = exchange.usage.cached or 0, exchange.usage.prompt or 0
-    if _slightly_over(exchange) and exchange.step != "mid_change":
+    if _slightly_over(exchange) and (exchange.step != "mid_change" or exchange.attempt > 1):
         return False
     if not prompt or exchange.step == "repeat" or exchange.attempt > 1:
         return cached > prompt > 0

@@ -81,6 +81,7 @@ def fact_count(window: int, max_output_tokens: int) -> int:
 async def _size(prober: Prober) -> None:
     window = min(filter(None, (window_to_test(prober), prober.advertised_window)), default=UNKNOWN_WINDOW)
     seed = prober.random.getrandbits(32)
+    made_up = prober.filler is not prober.corpus  # as the blocks are counted, whatever is filtered later
     block_tokens = await _count_blocks(prober, seed, window)
 
     most = prober.contract.provider.max_output_tokens
@@ -104,7 +105,7 @@ async def _size(prober: Prober) -> None:
             answer_tokens=max(control.charged.output_tokens, TOKENS_PER_FACT * facts // 2),
             most_output=most,
             control=recall,
-            made_up=prober.filler is not prober.corpus,
+            made_up=made_up,
         )
     )
 
