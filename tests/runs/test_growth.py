@@ -53,7 +53,7 @@ def test_a_night_gives_newer_clauses_as_advice_until_the_next_sign_off(tmp_path)
 
 def test_a_budget_that_covered_the_first_release_still_starts(tmp_path):
     with Simulator(Settings(**QUICK)) as host:
-        run = check(tmp_path, host.base_url, {"protocol": {}, "budget": {"max_tokens": 9000}})
+        run = check(tmp_path, host.base_url, {"protocol": {}, "budget": {"max_tokens": 20_000}})
         assert run.verdict.finding("protocol.usage").status == "pass"
         assert run.verdict.finding("protocol.fidelity").cause == "budget"
         with pytest.raises(SetupError, match="over the budget"):
