@@ -81,8 +81,8 @@ def fact_count(window: int, max_output_tokens: int) -> int:
 async def _size(prober: Prober) -> None:
     window = min(filter(None, (window_to_test(prober), prober.advertised_window)), default=UNKNOWN_WINDOW)
     seed = prober.random.getrandbits(32)
-    made_up = prober.filler is not prober.corpus  # as the blocks are counted, whatever is filtered later
-    block_tokens = await _count_blocks(prober, seed, window)
+    filler = prober.filler  # read once: it changes if a later request is filtered
+    block_tokens = await _count_blocks(prober, filler, seed, window)
 
     most = prober.contract.provider.max_output_tokens
     limit, together = min(most, window // 3), True
@@ -105,7 +105,7 @@ async def _size(prober: Prober) -> None:
             answer_tokens=max(control.charged.output_tokens, TOKENS_PER_FACT * facts // 2),
             most_output=most,
             control=recall,
-            made_up=made_up,
+            made_up=filler is not prober.corpus,
         )
     )
 
@@ -138,11 +138,11 @@ async def count_text(prober: Prober, text: str) -> Exchange:
     return (await prober.ask("count", asking(prompt, stream=False, output_tokens=16))).exchange
 
 
-async def _count_blocks(prober: Prober, seed: int, window: int) -> tuple[int, ...]:
+async def _count_blocks(prober: Prober, filler: Corpus, seed: int, window: int) -> tuple[int, ...]:
     base = _counted(prober, await count_text(prober, ""), "")
     counts: list[int] = []
     by_tokenizer = 0
-    for chars, block in zip(_block_sizes(window), _blocks(prober.filler, seed), strict=False):
+    for chars, block in zip(_block_sizes(window), _blocks(filler, seed), strict=False):
         text = "\n\n".join(block)
         exchange = await count_text(prober, text)
         if counts and exchange.failure not in (None, "filtered"):

@@ -44,7 +44,8 @@ PROBLEM_WORDS = {
     "schema_binds_reasoning": "the JSON came as reasoning, and no answer followed",
 } | {flaw: f"the reply was {words}" for flaw, words in FLAW_WORDS.items()}
 _MOST_UNSEEN = 0.2
-_BILLED_FOR_MORE = 1.6  # times the tokens of one call
+_BILLED_FOR_MORE = 1.6  # times the tokens of one call, where the reasoning's share is only estimated
+_BILLED_FOR_ONE = 0.8  # times the tokens of one call
 _A_SENTENCE = 6  # tokens
 
 
@@ -128,7 +129,7 @@ def _was_billed_whole(missed: Exchange, alone: Exchange) -> bool:
         case "call_lost" | "text_before_lost" | "text_after_lost":
             return exact and with_it >= without + _A_SENTENCE
         case "call_after_text_lost":
-            return with_it >= 0.8 * without
+            return with_it >= _BILLED_FOR_ONE * without
     return False
 
 
